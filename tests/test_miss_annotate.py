@@ -56,6 +56,7 @@ def test_from_a_pipe(perf, app, tmp_path):
     (["--miss-sort=l2"], "takes llc, tlb, remote or latency"),
     (["--miss-sort", "--data-type"], "--data-type cannot be used"),
     (["--miss-sort", "--objdump", "false"], "Couldn't annotate chase"),
+    (["--miss-sort", "--objdump", "no-such-objdump"], "an objdump for its architecture"),
 ])
 def test_refusals(perf, capture, args, message):
     done = perf("annotate", "-i", capture, *args, check=False)
