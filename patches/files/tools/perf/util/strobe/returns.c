@@ -30,13 +30,6 @@ static const struct returns_event {
 	{ .name = "br_return_spec", .speculative = true },
 };
 
-static struct perf_pmu *core_pmu(struct evsel *evsel)
-{
-	struct perf_pmu *pmu = evsel__find_pmu(evsel);
-
-	return pmu && pmu->is_core ? pmu : NULL;
-}
-
 /* To drop the windows with a wrong path in them would take from just what these count. */
 static bool measures_speculation(struct evsel *leader)
 {
@@ -57,7 +50,7 @@ static const struct returns_event *choose_event(struct evsel *leader)
 	for (size_t i = 0; i < ARRAY_SIZE(returns_events); i++) {
 		const struct returns_event *event = &returns_events[i];
 
-		if (perf_pmu__have_event(core_pmu(leader), event->name))
+		if (perf_pmu__have_event(strobe__core_pmu(leader), event->name))
 			return event->speculative && measures_speculation(leader) ? NULL : event;
 	}
 	return NULL;
@@ -69,7 +62,7 @@ static bool counts_already(struct evsel *leader, const struct evsel *returns)
 	struct evsel *evsel;
 
 	for_each_group_evsel(evsel, leader) {
-		if (core_pmu(evsel) && evsel->core.attr.type != PERF_TYPE_HARDWARE &&
+		if (strobe__core_pmu(evsel) && evsel->core.attr.type != PERF_TYPE_HARDWARE &&
 		    evsel->core.attr.config == returns->core.attr.config)
 			return true;
 	}
@@ -84,7 +77,8 @@ static bool has_spare_counter(struct evsel *leader, unsigned int reserved)
 	struct evsel *evsel;
 
 	evlist__for_each_entry(leader->evlist, evsel) {
-		if (evsel__leader(evsel) != leader && core_pmu(evsel) == core_pmu(leader))
+		if (evsel__leader(evsel) != leader &&
+		    strobe__core_pmu(evsel) == strobe__core_pmu(leader))
 			others += 1 + (strobe__is_leader(evsel) ? reserved : 0);
 	}
 
@@ -109,7 +103,7 @@ static int add_event(struct evsel *leader, const char *name, unsigned int reserv
 	char *text;
 
 	/* In the kernel, each window has the returns of the interrupt that opens it. */
-	if (!parsed || asprintf(&text, "%s/%s/u", core_pmu(leader)->name, name) < 0) {
+	if (!parsed || asprintf(&text, "%s/%s/u", strobe__core_pmu(leader)->name, name) < 0) {
 		adapter__free_evlist(parsed);
 		return -ENOMEM;
 	}
@@ -135,7 +129,7 @@ int strobe__add_returns(struct evlist *evlist, unsigned int reserved)
 	strobe__for_each_leader(evlist, leader) {
 		const struct returns_event *event;
 
-		if (!strobe_returns || !core_pmu(leader) || leader->core.attr.exclude_user)
+		if (!strobe_returns || !strobe__core_pmu(leader) || leader->core.attr.exclude_user)
 			continue;
 
 		event = choose_event(leader);
