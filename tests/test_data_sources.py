@@ -152,10 +152,12 @@ def test_stores_that_hide_their_level(perf, tmp_path, sampled, store, cpuid, hid
     samples = [(sampled, "load hit ram #ram tlb-hit"), (sampled, f"store {store}")]
     notes = report(perf, capture(tmp_path, samples, cpuid))["notes"]
     assert any("count only loads" in note for note in notes) == hidden
+    assert any("no result of the TLB" in note for note in notes) == ("tlb-na" in store)
 
 
 @pytest.mark.parametrize("sampled, filters, words", [
     (loads(), {}, ["too low"]),
+    (event("cpu/mem-loads,ldlat=3/P", 0x1cd, config1=3), {}, ["too low"]),
     (loads(128), {"min_latency": 128}, ["ldlat=128", "too low"]),
     (event("mem_uops_retired.load_latency_gt_64:P", 0x5d0, config1=64), {"min_latency": 64},
      ["ldlat=64", "too low"]),

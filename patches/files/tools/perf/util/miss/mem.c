@@ -40,6 +40,7 @@ struct mem_source {
 	bool saw_levels;
 	bool saw_hidden_levels;
 	bool saw_tlb;
+	bool saw_tlb_of_stores;
 };
 
 static struct mem_source *to_mem(struct miss_source *source)
@@ -95,6 +96,7 @@ static int mem__sample(struct miss_source *source, struct evsel *evsel, struct p
 	mem->saw_levels |= access.tells_level;
 	mem->saw_hidden_levels |= access.hides_level;
 	mem->saw_tlb |= access.tells_tlb;
+	mem->saw_tlb_of_stores |= access.store && access.tells_tlb;
 	source->measures[MISS_LATENCY] |= timed;
 
 	sums = miss_sums__of_sample(mem->summary, evsel, sample, access.served);
@@ -171,8 +173,9 @@ static struct mem_setup setup_of(const struct mem_source *mem)
 			setup.by_cycles |= !(attr->config & IBS_COUNTS_OPERATIONS);
 			setup.l3_misses |= attr->config & IBS_L3_MISS_ONLY;
 		} else if (is_load_latency(attr)) {
-			if ((attr->config1 & PEBS_LDLAT) > PEBS_LEAST_LDLAT)
-				ldlat = attr->config1 & PEBS_LDLAT;
+			ldlat = attr->config1 & PEBS_LDLAT ?: ldlat;
+			if (ldlat <= PEBS_LEAST_LDLAT)
+				ldlat = 0;
 			setup.some_loads = mem->saw_loads;
 		}
 		setup.ldlat = max(setup.ldlat, ldlat);
@@ -197,6 +200,8 @@ static void mem__notes(struct miss_source *source, struct document *doc)
 			       mem->saw_stores ? ", also beside those of stores" : "");
 	if (mem->saw_hidden_levels && mem->saw_levels)
 		document__note(doc, "This PMU does not tell where stores are served: LLC and remote count only loads.");
+	if (mem->saw_stores && mem->saw_tlb && !mem->saw_tlb_of_stores)
+		document__note(doc, "This PMU gives stores no result of the TLB: its misses are those of loads.");
 }
 
 static void mem__settings(struct miss_source *source)
