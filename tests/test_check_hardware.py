@@ -5,12 +5,13 @@ import os
 import re
 import sys
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 
 from conftest import ROOT, run
-from hardware import checks, counting, machine, workload
-from hardware.__main__ import check_machine
+from hardware import checks, counting, machine, privacy, workload
+from hardware.__main__ import check_machine, prepare
 from hardware.results import FAIL, NOTHING, PASS, SKIP, Check, overall
 from hardware.stand_ins import Guest, MadeUp, build_drivers
 from hardware.workload import Workload
@@ -246,7 +247,9 @@ def test_an_event_that_counts_nothing_is_skipped(server):
 
 
 @pytest.mark.parametrize("needed, verdict", [(30_000, PASS), (3_000_000, SKIP)])
-def test_a_mark_that_the_engine_raises_lengthens_the_functions(server, needed, verdict):
+def test_a_raised_mark_lengthens_the_functions(server, monkeypatch, needed, verdict):
+    # A name that is also a word of perf's message must not hide it.
+    monkeypatch.setenv("SUDO_USER", "mark")
     where = server("neoverse")
     status_and_output = where.dummy_run
     where.dummy_run = lambda options: status_and_output(options) if options[1] == "stat" else (
@@ -258,13 +261,14 @@ def test_a_mark_that_the_engine_raises_lengthens_the_functions(server, needed, v
                          check.commands[-2]["command"])
 
 
-def test_a_recording_that_breaks_is_no_skip(server):
+def test_a_recording_that_breaks_is_no_skip(server, monkeypatch):
+    monkeypatch.setenv("SUDO_USER", "ann")
     where = server("neoverse")
     status_and_output = where.dummy_run
     where.dummy_run = lambda options: (
-        status_and_output(options) if options[1] == "stat" else (-11, "", ""))
+        status_and_output(options) if options[1] == "stat" else (-11, "", "ann: /home/ann/x"))
     assert set(verdicts(rehearsed(where, "kernel long tlb", "misses")).values()) == {
-        (FAIL, "perf record ended with status -11: ")}
+        (FAIL, "perf record ended with status -11: NAME: PATH")}
 
 
 # The parts by themselves
@@ -291,7 +295,7 @@ def test_names_and_paths_are_taken_out(monkeypatch):
     monkeypatch.setattr(os, "uname", lambda: os.uname_result(["", "db7.example.org", "", "", ""]))
     monkeypatch.setenv("LOGNAME", "root")
     monkeypatch.setenv("SUDO_USER", "ann")
-    assert machine.anonymous(
+    assert privacy.anonymous(
         "6.12.1-DB7_ann cannot open '/home/x/.debug' on db7.example.org; as root, see "
         "/proc/sys/kernel/kptr_restrict or cpu/mem-loads/P and arm_spe_0//u") == (
         "6.12.1-NAME_NAME cannot open 'PATH' on NAME; as root, see "
@@ -377,6 +381,13 @@ def test_bad_use_is_refused_and_keeps_the_last_result(perf, tmp_path, args, mess
     done = command(tmp_path, *args)
     assert done.returncode == 2 and message in done.stderr
     assert (tmp_path / "result.json").read_text() == "last"
+
+
+def test_a_folder_that_runs_no_programs_is_refused(perf, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(os, "statvfs", lambda _: SimpleNamespace(f_flag=os.ST_NOEXEC))
+    with pytest.raises(SystemExit, match="2"):
+        prepare(machine.Machine(perf.path, tmp_path, 0))
+    assert "set TMPDIR" in capsys.readouterr().err
 
 
 # The guest. Its PMU counts cycles and instructions; page faults are the event with a known rate.

@@ -54,6 +54,9 @@ def parse_arguments():
 def prepare(machine):
     if "--strobe-engine" not in "".join(machine.execute([machine.perf_path, "record", "-h"])[1:]):
         refuse(f"PERF: {machine.perf_path} is not this project's perf: it has no --strobe")
+    if os.statvfs(machine.folder).f_flag & os.ST_NOEXEC:
+        refuse(f"the workload cannot run in {machine.folder.parent}, which is mounted noexec: "
+               "set TMPDIR to another folder")
     workload.build(machine.folder)
     status, _, err = machine.execute([str(arg) for arg in workload.Workload(machine).nothing()[1:]])
     if status:

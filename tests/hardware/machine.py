@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
 """The machine under test: running commands on it, and what it says of itself."""
-import getpass
 import glob
 import os
 import re
@@ -10,6 +9,7 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
+from .privacy import anonymous
 from .results import Broken
 
 PATIENCE = 600
@@ -26,23 +26,6 @@ ENVIRONMENT = {"LC_ALL": "C", "PERF_CONFIG_NOSYSTEM": "1", "PERF_CONFIG_NOGLOBAL
 def cpus_of(text):
     ranges = [part.split("-") for part in text.split(",") if part]
     return {cpu for ends in ranges for cpu in range(int(ends[0]), int(ends[-1]) + 1)}
-
-
-def own_names():
-    host = os.uname().nodename
-    names = {host, host.split(".")[0], os.environ.get("SUDO_USER")}
-    with suppress(KeyError, OSError):
-        names.add(getpass.getuser())
-    # These tell nothing, and are words of perf's messages.
-    return sorted(filter(None, names - {"root", "localhost", "perf"}), key=len, reverse=True)
-
-
-def anonymous(text):
-    """Text that came from the machine, without its host and user names or anyone's paths."""
-    text = re.sub(r"(?<![\w./])/(?!(?:proc|sys)/)[^\s/'\"]+/[^\s'\":,]*", "PATH", text)
-    for name in own_names():
-        text = re.sub(rf"(?i)(?<![^\W_]){re.escape(name)}(?![^\W_])", "NAME", text)
-    return text
 
 
 class Machine:
@@ -77,7 +60,7 @@ class Machine:
         return self.read(path).get(path)
 
     def perf(self, log, *args):
-        """Runs perf, and adds the command and its messages to the list `log`."""
+        """Runs perf, and adds the command and its messages, made anonymous, to the list `log`."""
         args = [str(arg) for arg in args]
         entry = {"command": shlex.join(["perf", *args]), "status": None, "stderr": ""}
         log.append(entry)
@@ -86,7 +69,7 @@ class Machine:
         except subprocess.TimeoutExpired:
             raise Broken(f"perf {args[0]} did not end in {PATIENCE} s") from None
         entry.update(status=status, stderr=anonymous(err).strip())
-        return subprocess.CompletedProcess(args, status, out, entry["stderr"])
+        return subprocess.CompletedProcess(args, status, out, err.strip())
 
     def setting(self, name):
         return self.value(f"/proc/sys/kernel/{name}")

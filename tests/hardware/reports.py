@@ -2,7 +2,7 @@
 """Recording a capture, and reading a report of it."""
 import json
 
-from .machine import anonymous
+from .privacy import anonymous
 from .results import Broken
 from .workload import PROGRAM
 

@@ -3,6 +3,8 @@
 from dataclasses import asdict, dataclass, field
 from typing import Optional
 
+from .privacy import anonymous
+
 PASS, FAIL, SKIP, NOTHING = "pass", "fail", "skip", "nothing checked"
 
 
@@ -61,9 +63,9 @@ class Check:
         try:
             measure(self)
         except Lacks as lack:
-            self.verdict, self.reason = SKIP, str(lack)
+            self.verdict, self.reason = SKIP, anonymous(str(lack))
         except Broken as fault:
-            self.verdict, self.reason = FAIL, str(fault)
+            self.verdict, self.reason = FAIL, anonymous(str(fault))
         else:
             self.verdict = PASS
         # What was seen to be wrong stays so, whatever is lacking for the rest.
