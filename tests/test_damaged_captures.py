@@ -54,6 +54,16 @@ def test_a_record_without_its_fields(perf, tmp_path, kind, body):
         assert done.returncode and "record ends too early" in done.stderr
 
 
+@pytest.mark.parametrize("pipe", [False, True])
+def test_a_buffer_that_runs_past_its_compressed_record(perf, tmp_path, pipe):
+    rec = three_misses(tmp_path)
+    claim = record(ToolRecord.AUXTRACE, u64(8, 4096, 0) + u32(0, -1, 0, 0))
+    end = record(ToolRecord.FINISHED_ROUND, b"")
+    rec.chunks += [Chunk(claim, from_ring=True), Chunk(end), Chunk(end, from_ring=True)]
+    path = rec.write(tmp_path / "perf.data", pipe=pipe, compress=True)
+    assert "damaged" in refusal(perf, *MISSES, path)
+
+
 @pytest.mark.parametrize("first", [ToolRecord.EVENT_UPDATE, Record.COMM], ids=["name", "comm"])
 def test_a_pipe_without_events(perf, first):
     stream = MAGIC + u64(16) + record(first, u64(2, 0) + b"cycles\0\0" + bytes(32))

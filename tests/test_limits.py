@@ -12,15 +12,16 @@ import pytest
 
 import shapes
 from bases import base
-from capture import Event, Program, Task, container
+from capture import RAW, Event, Flag, Program, Recording, Sample, Task, container
 from capture.abi import Feature, u32, u64
 from capture.elf import PAGE
+from fuzz.bounded import outcome
 from misses import by, refusal, report, run
 from scripts import script
 
 CAPPED = {"preexec_fn": shapes.memory_cap(2 << 30)}
 TIGHT = {"preexec_fn": shapes.memory_cap(384 << 20)}
-MAX_CPUS, MAX_THREADS = 32768, 4 << 20
+MAX_CPUS, MAX_THREADS, MAX_STROBED = 32768, 4 << 20, 4096
 
 
 def counts(found, field="samples"):
@@ -121,6 +122,68 @@ def test_maps_in_any_order_resolve_as_in_stock_perf(perf, stock_perf, tmp_path):
     assert ours.count("/nowhere/") > 2000
 
 
+class Mapper:
+    """A process that maps pages of data, and loads from them."""
+
+    PROGRAM = 0xaaaa_0000_0000
+
+    def __init__(self, folder):
+        event = Event("cpu/mem-loads/P", RAW, 0x1cd, period=1000, flags=Flag.MMAP_DATA)
+        event.sample_type |= Sample.ADDR | Sample.DATA_SRC | Sample.WEIGHT
+        self.folder, self.rec = folder, shapes.QuickSamples([event])
+        self.task = self.rec.running(100, "jit")
+
+    def map(self, start, path="//anon"):
+        self.rec.map(self.task, path, start, PAGE, data=True)
+
+    def load(self, address, task=None):
+        self.rec.add(task or self.task, 0x1000, 0, "5Q", address, 0, 1000, 300,
+                     shapes.LOAD_FROM_RAM)
+
+    def regions(self, perf):
+        """Within a limit on CPU time that work in the square of the maps would pass."""
+        done = outcome(perf, "report", "--miss-sort", "--json", "--sort", "region",
+                       "-i", self.rec.write(self.folder / "perf.data"))
+        return {row["region"]: row["samples"] for row in json.loads(done.stdout)["rows"]}
+
+
+def test_a_process_with_many_maps_starts_programs(perf, tmp_path):
+    jit = Mapper(tmp_path)
+    for page in range(200_000):
+        jit.map(shapes.HEAP - 2 * PAGE * page)
+    for pid in range(200, 210):
+        child = jit.rec.fork(jit.task, pid)
+        jit.load(shapes.HEAP, child)
+        jit.rec.exec(child, "sh")
+        jit.load(shapes.HEAP, child)
+        jit.rec.exit(child)
+    jit.load(shapes.HEAP)
+    assert jit.regions(perf) == {"anonymous": 11, None: 10}
+
+
+def test_the_heap_is_found_above_many_maps(perf, tmp_path):
+    jit, pages = Mapper(tmp_path), 80_000
+    jit.map(jit.PROGRAM, "/nowhere/jit")
+    jit.map(jit.PROGRAM + 9 * PAGE)
+    for page in range(1, pages + 1):
+        jit.map(2 * PAGE * page)
+        jit.load(2 * PAGE * page)
+    jit.load(jit.PROGRAM + 9 * PAGE)
+    assert jit.regions(perf) == {"anonymous": pages, "heap": 1}
+
+
+def test_the_heap_follows_the_program_of_an_exec(perf, tmp_path):
+    """The new program lies lower, and has a library where the old one was."""
+    jit = Mapper(tmp_path)
+    for programs in [jit.PROGRAM], [0x40_0000, jit.PROGRAM]:
+        jit.rec.exec(jit.task, "next")
+        for start in programs:
+            jit.map(start, f"/nowhere/{start}")
+            jit.map(start + 9 * PAGE)
+        jit.load(programs[0] + 9 * PAGE)
+    assert jit.regions(perf) == {"heap": 2}
+
+
 @pytest.mark.parametrize("top", [1, 7, 499, 500, 999])
 def test_top_rows_are_the_first_of_all(perf, tmp_path, top):
     path, _ = write(shapes.addresses, tmp_path, 1000)
@@ -205,6 +268,31 @@ def test_contexts_that_name_no_thread_make_none(perf, tmp_path):
         (shapes.FIRST_PID, truth.total() + 1001)]
 
 
+def strobed_groups(count, members=0, formulas=0):
+    leaders = [Event("cycles", period=1000).lead(*(Event("other") for _ in range(members)))
+               for _ in range(count)]
+    rec = Recording(leaders)
+    task = rec.running(100, "app")
+    info = "version=1\0engine=kernel\0period=1000\0mark=9\0burst=1\0"
+    for leader in leaders:
+        rec.event_update(leader, shapes.STROBE_UPDATE, info.encode())
+        for number in range(formulas):
+            rec.event_update(leader, shapes.STROBE_UPDATE,
+                             f"{info}metric=m{number}\0metric_expr=1\0".encode())
+        rec.sample(leader, task, 0x1000, counts=[1] * (1 + members))
+    return rec
+
+
+@pytest.mark.parametrize("things, groups, options", [("events", 64, {"members": 63}),
+                                                     ("formulas", 8, {"formulas": 512})])
+def test_strobed_groups_up_to_the_limit(perf, tmp_path, things, groups, options):
+    path = strobed_groups(groups, **options).write(tmp_path / "perf.data")
+    assert summary(perf, path, "--metrics")["health"]["samples"] == groups
+    strobed_groups(groups + 1, **options).write(path)
+    done = outcome(perf, "report", "--metrics", "-i", path)
+    assert done.returncode and f"past the limit of {MAX_STROBED:,} {things}" in done.stderr
+
+
 def configured(folder, rows):
     (folder / "config").write_text(f"[report]\nmax-rows = {rows}\n")
     return {"env": {"PERF_CONFIG": str(folder / "config")}}
@@ -244,6 +332,30 @@ def write_lines(folder, millions):
     with open(folder / "perf.data", "wb") as out:
         container.write_file(out, rec, chunks(), compress=False)
     return folder / "perf.data"
+
+
+@pytest.mark.parametrize("pipe", [False, True])
+def test_a_compressed_capture_that_unpacks_past_the_memory_cap(perf, tmp_path, pipe):
+    """A round of large samples, over and over. Some begin in one block and end in the next."""
+    event = Event("cache-misses", config=3, period=1000)
+    event.sample_type |= Sample.RAW
+    rec = shapes.QuickSamples([event])
+    app = Program(tmp_path / "app", ["hot"])
+    task, size, rounds = rec.running(100, "app", app), 20_004, 1000
+
+    def chunks():
+        for _ in range(rounds):
+            for _ in range(20):
+                rec.add(task, app.address("hot"), 0, f"2QI{size}x", 0, event.period, size)
+            rec.round()
+            yield from rec.take_chunks()
+
+    with open(tmp_path / "perf.data", "wb") as out:
+        if pipe:
+            out.write(container.as_pipe(rec, chunks(), compress=True))
+        else:
+            container.write_file(out, rec, chunks(), compress=True)
+    assert counts(report(perf, tmp_path / "perf.data", **TIGHT)) == {"hot": 20 * rounds}
 
 
 def test_rows_past_the_memory_cap(perf, tmp_path):

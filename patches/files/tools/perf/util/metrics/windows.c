@@ -13,6 +13,8 @@
 #include "util/evsel.h"
 #include "util/hashmap.h"
 #include "util/sample.h"
+#include "util/strobe/formulas/formula.h"
+#include "util/summary/bounds.h"
 #include "util/summary/id-map.h"
 #include "burst.h"
 #include "windows.h"
@@ -195,6 +197,21 @@ static int refuse(const char *what)
 	return -EINVAL;
 }
 
+/* A report compares each event, and each formula, with all the others. */
+static int check_groups(struct window_reader *reader)
+{
+	unsigned int events = 0, formulas = 0;
+	struct window_group *group;
+
+	list_for_each_entry(group, &reader->groups, node) {
+		events += group->nr_events ?: 1;
+		for (const struct formula *f = group->info.formulas; f; f = f->next)
+			formulas++;
+	}
+	return summary_bounds__check_strobed(events, "events") ?:
+	       summary_bounds__check_strobed(formulas, "formulas");
+}
+
 int window_reader__event_update(struct window_reader *reader, struct evlist *evlist,
 				union perf_event *event)
 {
@@ -228,7 +245,7 @@ int window_reader__event_update(struct window_reader *reader, struct evlist *evl
 
 	err = strobe_info__parse(&group->info, event);
 	group->gated = !strcmp(group->info.engine, "gated");
-	return err;
+	return err ?: check_groups(reader);
 }
 
 static int note(struct window_reader *reader, struct hashmap *latest, long key)
@@ -489,13 +506,16 @@ int window_reader__sample(struct window_reader *reader, struct window_group *gro
 {
 	u64 id, values[STROBE_MAX_EVENTS];
 	struct stream *stream;
-	bool by_leader, closes, whole;
+	bool by_leader, closes, whole, known = group->nr_events;
 	int ret;
 
 	ret = read_group(group, sample, values, &id);
 	if (ret < 0)
 		return ret;
 	whole = ret;
+	ret = whole && !known ? check_groups(reader) : 0;
+	if (ret)
+		return ret;
 
 	stream = findnew_stream(reader, group, id, sample->tid);
 	if (!stream)

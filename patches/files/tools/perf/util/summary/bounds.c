@@ -74,6 +74,13 @@ int summary_bounds__check_event(const union perf_event *event, const struct perf
 	}
 }
 
+int summary_bounds__check_strobed(u32 count, const char *things)
+{
+	if (count <= SUMMARY_MAX_STROBED)
+		return 0;
+	return too_many("has strobed groups that add up to", count, SUMMARY_MAX_STROBED, things);
+}
+
 /* Leaves 0 for a value that is no number. */
 static int take_setting(const char *name, const char *value, void *data)
 {

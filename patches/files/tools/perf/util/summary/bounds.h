@@ -8,6 +8,9 @@
 /* The kernel's PID_MAX_LIMIT: all ids of threads are below it. */
 #define SUMMARY_MAX_THREADS	(4U << 20)
 
+/* The events of all strobed groups together, and likewise their formulas. */
+#define SUMMARY_MAX_STROBED	4096
+
 /* Unless report.max-rows in perf's configuration says otherwise. */
 #define SUMMARY_MAX_ROWS	10000000
 
@@ -22,6 +25,8 @@ int summary_bounds__check_cpu(u32 cpu);
 
 /* Checks the CPU of a sample, and the ids for which perf would make a thread. */
 int summary_bounds__check_event(const union perf_event *event, const struct perf_sample *sample);
+
+int summary_bounds__check_strobed(u32 count, const char *things);
 
 /* Returns -EINVAL if the configuration holds no such number. */
 int summary_bounds__max_rows(u64 *rows);

@@ -42,8 +42,9 @@ static const char *find_variable(struct map *map, u64 addr)
 }
 
 /* Memory with no file is known by what lies below it. */
-static struct datum find_without_file(struct maps *maps, struct map *map, u64 addr)
+static struct datum find_without_file(struct thread *thread, struct map *map, u64 addr)
 {
+	struct maps *maps = thread__maps(thread);
 	struct map *below = maps__find(maps, map__start(map) - 1);
 	struct datum datum = { "anonymous", "[heap/anon]", NULL };
 
@@ -52,7 +53,7 @@ static struct datum find_without_file(struct maps *maps, struct map *map, u64 ad
 
 	if (datum.variable)
 		datum = (struct datum){ "global", map_name(below), datum.variable };
-	else if (memory__is_heap(maps, map))
+	else if (memory__is_heap(thread, map))
 		datum = (struct datum){ "heap", "[heap]", NULL };
 	else if (memory__is_thread_stack(maps, map))
 		datum = (struct datum){ "stack", "[stack]", NULL };
@@ -86,7 +87,7 @@ static struct datum find_datum(struct key_input *in)
 	} else if (strstarts(map_name(map), "[stack")) {
 		datum = (struct datum){ "stack", "[stack]", NULL };
 	} else if (memory__is_anonymous(map) || !strcmp(map_name(map), "[heap]")) {
-		datum = find_without_file(maps, map, addr);
+		datum = find_without_file(in->al->thread, map, addr);
 	} else {
 		datum = (struct datum){ "anonymous", map_name(map), NULL };
 	}

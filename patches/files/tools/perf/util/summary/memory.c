@@ -40,45 +40,90 @@ static bool is_data(struct map *map, void *unused __maybe_unused)
 	return !(map__prot(map) & PROT_EXEC);
 }
 
-/*
- * The program is the lowest file with data; code may be left from before an exec.
- * @end follows it and the zeroed variables that adjoin it, and the map at @next follows that.
- */
-struct program {
-	const struct dso *dso;
-	u64 end;
-	u64 next;
-};
-
-static int find_program(struct map *map, void *data)
+static bool is_file_data(struct map *map)
 {
-	struct program *program = data;
+	return is_data(map, NULL) && memory__is_file(map);
+}
 
-	if (!is_data(map, NULL))
-		return 0;
-	if (!program->dso && memory__is_file(map))
-		program->dso = map__dso(map);
-	if (!program->dso)
-		return 0;
+static int take_file_data(struct map *map, void *data)
+{
+	struct map **found = data;
 
-	if (map__dso(map) == program->dso || map__start(map) == program->end) {
-		program->end = map__end(map);
-		return 0;
+	if (is_file_data(map))
+		*found = map__get(map);
+	return !!*found;
+}
+
+/* A JIT can put very many maps below its program, so a process keeps where that was found. */
+static u64 program_start(struct thread *process)
+{
+	void *start = thread__priv(process);
+
+	return (uintptr_t)start;
+}
+
+static void set_program_start(struct thread *process, uintptr_t start)
+{
+	thread__set_priv(process, (void *)start);
+}
+
+/* The program is the lowest file with data; code may be left from before an exec. */
+static struct map *find_program(struct thread *process, struct maps *maps)
+{
+	u64 start = program_start(process);
+	struct map *map = start ? maps__find(maps, start) : NULL;
+
+	if (map && is_file_data(map))
+		return map;
+
+	map__zput(map);
+	maps__for_each_map(maps, take_file_data, &map);
+	set_program_start(process, map ? map__start(map) : 0);
+	return map;
+}
+
+/* The first map of data after the program and the zeroed variables that adjoin it, if it is near. */
+static u64 find_heap(struct thread *process, struct maps *maps)
+{
+	struct map *map = find_program(process, maps);
+	const struct dso *dso = map ? map__dso(map) : NULL;
+	u64 end = 0, heap = 0;
+
+	while (map) {
+		struct map *next;
+
+		if (is_data(map, NULL)) {
+			if (map__dso(map) != dso && map__start(map) != end) {
+				heap = map__start(map);
+				break;
+			}
+			end = map__end(map);
+		} else if (map__start(map) - end > HEAP_RANGE) {
+			break;
+		}
+		next = maps__find_next_entry(maps, map);
+		map__put(map);
+		map = next;
 	}
-	program->next = map__start(map);
-	return 1;
+	map__put(map);
+	return heap - end <= HEAP_RANGE ? heap : 0;
 }
 
 /* The kernel does not yet call the heap so in the record of its first growth. */
-bool memory__is_heap(struct maps *maps, struct map *map)
+bool memory__is_heap(struct thread *thread, struct map *map)
 {
-	struct program program = {};
+	struct maps *maps = thread__maps(thread);
+	pid_t pid = thread__pid(thread);
+	struct thread *process;
+	u64 heap;
 
 	if (!strcmp(dso__long_name(map__dso(map)), "[heap]"))
 		return true;
 
-	maps__for_each_map(maps, find_program, &program);
-	return program.next == map__start(map) && program.next - program.end <= HEAP_RANGE;
+	process = machine__find_thread(maps__machine(maps), pid, pid);
+	heap = find_heap(process ?: thread, maps);
+	thread__put(process);
+	return heap && heap == map__start(map);
 }
 
 static bool is_reserved(const struct map *map)
@@ -135,10 +180,14 @@ int memory__process_mmap2(const struct perf_tool *tool, union perf_event *event,
 	struct thread *thread = NULL;
 	int err;
 
-	if (!(mmap->prot & PROT_EXEC) && is_anon_memory(mmap->filename))
+	if (!(mmap->prot & PROT_EXEC))
 		thread = machine__find_thread(machine, mmap->pid, mmap->pid);
-	if (thread && thread__maps(thread))
-		unmerge(thread__maps(thread), mmap->prot, &start, &end);
+	if (thread && thread__maps(thread)) {
+		if (is_anon_memory(mmap->filename))
+			unmerge(thread__maps(thread), mmap->prot, &start, &end);
+		else if (start < program_start(thread))
+			set_program_start(thread, 0);
+	}
 	thread__put(thread);
 	if (end - start == mmap->len)
 		return perf_event__process_mmap2(tool, event, sample, machine);

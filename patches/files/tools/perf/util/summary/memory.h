@@ -10,13 +10,14 @@ struct map;
 struct maps;
 struct perf_sample;
 struct perf_tool;
+struct thread;
 union perf_event;
 
 bool memory__is_file(const struct map *map);
 bool memory__is_anonymous(const struct map *map);
 
-/* For a @map of @maps that has no file. */
-bool memory__is_heap(struct maps *maps, struct map *map);
+/* For a @map that has no file. */
+bool memory__is_heap(struct thread *thread, struct map *map);
 bool memory__is_thread_stack(struct maps *maps, struct map *map);
 
 /* perf_event__process_mmap2(), but a thread's stack and its guard stay maps of their own. */

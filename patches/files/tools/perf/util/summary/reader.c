@@ -193,6 +193,8 @@ static int process_round(const struct perf_tool *tool, union perf_event *event,
 	struct summary *summary = tool_summary(tool);
 	int err = perf_event__process_finished_round(tool, event, oe);
 
+	/* Where the queue holds copies, only this record tells how far the file is read. */
+	release_pages(summary, event);
 	if (!err && summary->report->round)
 		err = reported(summary, summary->report->round(summary));
 	return err;
@@ -260,6 +262,9 @@ int summary__open(struct summary *summary, const char *path)
 	summary->session = session;
 	session->auxtrace = &summary->tap;
 	session->ordered_events.sort = summary__order_events;
+	/* Lets perf free what it has unpacked. */
+	if (session->header.env.comp_mmap_len)
+		ordered_events__set_copy_on_queue(&session->ordered_events, true);
 	if (check_header(session))
 		return -E2BIG;
 	if (zstd_init(&session->zstd_data, 0) < 0)
