@@ -67,13 +67,30 @@ static s64 strobe_min_space(const struct perf_strobe *strobe)
 	return strobe->arg.mark + strobe->arg.mark_jitter + 1;
 }
 
-/* The frequency estimator knows nothing of marks, and may leave them no room. */
+/**
+ * perf_strobe_clamp_period - leave room for the legs in an estimated period
+ * @event: any event
+ * @period: what the frequency estimator wants
+ *
+ * The estimator knows nothing of marks. It also runs on each tick, and ends a
+ * leg that is much longer than its period.
+ *
+ * Return: the nearest period that @event can have.
+ */
+u64 perf_strobe_clamp_period(struct perf_event *event, u64 period)
+{
+	/* Pairs with smp_store_release() in strobe_attach(). */
+	struct perf_strobe *strobe = smp_load_acquire(&event->strobe);
+
+	return strobe ? clamp_t(u64, period, strobe->min_period, STROBE_MAX_PERIOD) : period;
+}
+
+/* In frequency mode, an event begins with a period of 1. */
 static s64 strobe_whole_period(struct perf_event *event)
 {
 	struct hw_perf_event *hwc = &event->hw;
 
-	hwc->sample_period = clamp_t(u64, hwc->sample_period, event->strobe->min_period,
-				     STROBE_MAX_PERIOD);
+	hwc->sample_period = perf_strobe_clamp_period(event, hwc->sample_period);
 	return hwc->sample_period;
 }
 

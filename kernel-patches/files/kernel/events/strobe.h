@@ -10,6 +10,7 @@
 int perf_strobe_set(struct perf_event *event, struct perf_event_strobe __user *uarg);
 int perf_strobe_inherit(struct perf_event *child, struct perf_event *parent);
 int perf_strobe_check_period(struct perf_event *event, u64 period);
+u64 perf_strobe_clamp_period(struct perf_event *event, u64 period);
 void perf_strobe_restart(struct perf_event *event);
 void perf_strobe_throttle(struct perf_event *event);
 int perf_strobe_overflow(struct perf_event *event, struct perf_sample_data *data);

@@ -358,7 +358,9 @@ TEST_F(source, frequency)
 	expect_frequency(_metadata, cap, freq);
 }
 
-TEST_F(source, frequency_too_high_for_marks)
+/* The period must stay at two marks, though the frequency asks for less. */
+static void expect_least_period(struct __test_metadata *_metadata, FIXTURE_DATA(source) *self,
+				__s64 mark, int periods)
 {
 	struct perf_event_strobe strobe = plain_strobe();
 	struct capture *cap;
@@ -367,16 +369,27 @@ TEST_F(source, frequency_too_high_for_marks)
 	self->attr.freq = 1;
 	self->attr.sample_freq = 2000;
 	cap = capture_open(&self->attr, -1, -1);
-	strobe.mark = 2 * PERIOD;
+	strobe.mark = mark;
 	ASSERT_EQ(self->is_clock ? EINVAL : 0, capture_strobe(cap, strobe));
 	if (self->is_clock)
 		return;
 
-	capture_run(cap, PERIODS * PERIOD);
+	capture_run(cap, periods * 2 * mark);
 	legs = capture_legs(cap, getpid());
 
 	EXPECT_REGULAR(legs);
-	EXPECT_NEAR(PERIODS / 4, legs.marks.nr, 1);
+	EXPECT_NEAR(periods, legs.marks.nr, 1);
+}
+
+TEST_F(source, frequency_too_high_for_marks)
+{
+	expect_least_period(_metadata, self, 2 * PERIOD, PERIODS / 4);
+}
+
+/* The estimator also runs on each tick, with no overflow in between. */
+TEST_F(source, frequency_with_marks_of_many_ticks)
+{
+	expect_least_period(_metadata, self, 300 * PERIOD, 3);
 }
 
 /* A filter that keeps the samples whose period compares to MARK by @jump. */
