@@ -359,19 +359,20 @@ TEST_F(source, frequency)
 }
 
 /* The period must stay at two marks, though the frequency asks for less. */
-static void expect_least_period(struct __test_metadata *_metadata, FIXTURE_DATA(source) *self,
+static void expect_least_period(struct __test_metadata *_metadata, struct perf_event_attr attr,
 				__s64 mark, int periods)
 {
+	bool is_clock = attr.type == PERF_TYPE_SOFTWARE;
 	struct perf_event_strobe strobe = plain_strobe();
 	struct capture *cap;
 	struct legs legs;
 
-	self->attr.freq = 1;
-	self->attr.sample_freq = 2000;
-	cap = capture_open(&self->attr, -1, -1);
+	attr.freq = 1;
+	attr.sample_freq = 2000;
+	cap = capture_open(&attr, -1, -1);
 	strobe.mark = mark;
-	ASSERT_EQ(self->is_clock ? EINVAL : 0, capture_strobe(cap, strobe));
-	if (self->is_clock)
+	ASSERT_EQ(is_clock ? EINVAL : 0, capture_strobe(cap, strobe));
+	if (is_clock)
 		return;
 
 	capture_run(cap, periods * 2 * mark);
@@ -383,13 +384,13 @@ static void expect_least_period(struct __test_metadata *_metadata, FIXTURE_DATA(
 
 TEST_F(source, frequency_too_high_for_marks)
 {
-	expect_least_period(_metadata, self, 2 * PERIOD, PERIODS / 4);
+	expect_least_period(_metadata, self->attr, 2 * PERIOD, PERIODS / 4);
 }
 
 /* The estimator also runs on each tick, with no overflow in between. */
 TEST_F(source, frequency_with_marks_of_many_ticks)
 {
-	expect_least_period(_metadata, self, 300 * PERIOD, 3);
+	expect_least_period(_metadata, self->attr, 300 * PERIOD, 3);
 }
 
 /* A filter that keeps the samples whose period compares to MARK by @jump. */
