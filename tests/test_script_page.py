@@ -11,6 +11,7 @@ from selenium.webdriver import ActionChains, Keys
 import pages
 from browser import chromium
 from misses import by, report
+from packages import Compiled
 from scripts import HOSTILE, miss_json, refusal, save, script, spe_capture
 
 FUNCTIONS, SOURCE = "#functions-table", "[aria-label=Source]"
@@ -404,6 +405,25 @@ def test_a_failure_leaves_files_as_they_were(perf, capture, tmp_path):
 
     piped = script(perf, "miss-report", saved, "--html", "-").stdout
     assert len(data_of(piped)["functions"]["rows"]) == 6
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_json_that_can_be_read_is_not_replaced(perf, capture, tmp_path, encoding):
+    saved, data = tmp_path / "saved.json", json.dumps(report(perf, capture)).encode(encoding)
+    saved.write_bytes(data)
+    script(perf, "miss-report", saved)
+    assert "overwrite" in refusal(perf, "miss-report", capture, "--html", saved)
+    assert saved.read_bytes() == data
+
+
+def test_a_table_past_the_limit_is_not_called_absent(perf, tmp_path):
+    capture = Compiled(tmp_path / "src").record(tmp_path / "perf.data")
+    (tmp_path / "config").write_text("[report]\nmax-rows = 3\n")
+    env, page = {"PERF_CONFIG": str(tmp_path / "config")}, tmp_path / "page.html"
+    # Its three functions fit, and their lines do not.
+    assert "chase" in script(perf, "miss-report", capture, env=env).stdout
+    assert "more than 3 rows" in refusal(perf, "miss-report", capture, "--html", page, env=env)
+    assert not page.exists()
 
 
 def test_a_missing_library_is_named(monkeypatch, request):

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """Opens a capture, a package or saved JSON, and gives the tables that it has."""
+import errno
 import os
 import re
 import shutil
@@ -28,6 +29,9 @@ CAPTURE_MAGICS = (b"PERFILE2", b"2ELIFREP", b"PERFFILE")
 PACKAGE_MAGIC, PACKAGE_VERSION = b"perf-miss-package ", b"1"
 SAVED_LIMIT = 1024 << 20
 TIMELINE_STEPS = 200
+HEAD_SIZE = 4096
+# 'perf report' exits with a negative errno. These do not mean that the capture lacks the table.
+TOO_LARGE = (256 - errno.E2BIG, 256 - errno.ENOMEM)
 
 
 class Input(ABC):
@@ -123,6 +127,8 @@ class _Capture(_File):
             said = said.replace(self.path, self.label)
         if done.returncode < 0:
             raise UserError(f"perf was ended by signal {-done.returncode}\n{said}".strip())
+        if done.returncode in TOO_LARGE:
+            raise UserError(said or os.strerror(256 - done.returncode))
         return None if done.returncode else parse.report(done.stdout), said
 
     def _report(self, kind: str, keys: Sequence[str], *args: str) -> tuple[Fields | None, str]:
@@ -343,7 +349,7 @@ def _copy_stream(path: str) -> IO[bytes]:
     with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as stream:
         if stream.isatty():
             raise UserError("it is a terminal: pipe a capture into it, or name a file")
-        head = stream.read(4096)
+        head = stream.read(HEAD_SIZE)
         if not head:
             raise UserError("nothing came through it. If a recorder should have written there, "
                             "run 'perf record --miss' alone to see why it failed.")
@@ -356,15 +362,27 @@ def _copy_stream(path: str) -> IO[bytes]:
     return spool
 
 
-def _kind(head: bytes) -> type[_File]:
-    if not head:
-        raise UserError("it is empty")
+def _recognize(head: bytes) -> type[_File] | None:
     if head.startswith(CAPTURE_MAGICS):
         return _Capture
     if head[257:262] == b"ustar":
         return _Package
     if re.match(rb"\W*\{", head) or b'{"format"' in head:
         return _Json
+    return None
+
+
+def is_input(path: os.PathLike[str]) -> bool:
+    """Whether the file begins as a capture, a package or JSON does."""
+    with open(path, "rb") as file:
+        return _recognize(file.read(HEAD_SIZE)) is not None
+
+
+def _kind(head: bytes) -> type[_File]:
+    if not head:
+        raise UserError("it is empty")
+    if kind := _recognize(head):
+        return kind
     raise UserError("it is not a capture, a package or perf's JSON. "
                     "If it is compressed as a whole, decompress it first.")
 
@@ -373,7 +391,7 @@ def _file_kind(path: str) -> type[_File]:
     if os.path.isdir(path):
         return _Capture
     with open(path, "rb") as file:
-        return _kind(file.read(4096))
+        return _kind(file.read(HEAD_SIZE))
 
 
 def open_input(path: str, options: Options) -> Input:

@@ -186,8 +186,7 @@ def _coverage(diff: Comparison) -> Iterator[Finding]:
                      for old, new in diff.modules.items())
     taken = [f"{old} as {new}" for old, new in renamed if old != new]
     if taken:
-        yield Finding(f"Modules are matched under other names: {', '.join(taken[:5])}"
-                      f"{f' and {len(taken) - 5:,} more' if taken[5:] else ''}.")
+        yield Finding(f"Modules are matched under other names: {names.several(taken, 5)}.")
 
 
 def _length(diff: Comparison) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from ..errors import UserError
-from ..inputs import CAPTURE_MAGICS, Input
+from ..inputs import Input, is_input
 from . import assets
 from .content import PageOptions, gather
 
@@ -33,9 +33,7 @@ def _holds_results(path: Path, inputs: tuple[str, ...]) -> bool:
     for one in filter(os.path.exists, inputs):
         if path.samefile(one) or path.parent.samefile(one) and path.name.startswith("data"):
             return True
-    with path.open("rb") as file:
-        head = file.read(512)
-    return head.startswith((*CAPTURE_MAGICS, b"{")) or head[257:262] == b"ustar"
+    return is_input(path)
 
 
 def _replace(path: Path, page: bytes) -> None:
