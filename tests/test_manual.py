@@ -39,7 +39,10 @@ WRITES = re.compile(r"--html (?!- )(\S+)")
 FUNCTIONS = re.compile(r"\b(walk_table|chase_list|heavy|light|clean)\b")
 # What the output of these must show. That of all others must name one of FUNCTIONS.
 SHOWS = {"--health": "good|warn", "--sort data,served": "table,DRAM", "ls /": "Overhead",
-         "perf-strobe report": "kernel engine(?s:.*)sha256sum"}
+         "perf-strobe report": "kernel engine(?s:.*)sha256sum",
+         "-g caller": r"main\s[\s|]*-+[\d.%-]*\s*(heavy|light|clean)", "+caller": "Caller",
+         # Every page has "light" in its style.
+         "--html": "walk_table"}
 
 APP = "#!/bin/sh\nmisses 10 >/dev/null\nexec alternate 60\n"
 # The files that a page may take for granted.
@@ -64,15 +67,17 @@ export PATH=$PATH:/tmp PERF_EXEC_PATH=$here
 
 for step in *.sh; do
     mkdir /tmp/${step%.sh}; cd /tmp/${step%.sh}
-    # A command without a program of its own watches this one.
-    pid=
+    # A command without a program of its own watches this one. QEMU skips idle time, which
+    # could be all of a --duration while an exec waits for the host's files, so a loop stays busy.
+    pid= busy=
     case $step in
     *-app.sh) ln -s "$here/app" ;;
-    *) sh -c 'while :; do sleep 0.9; misses 3; done' >/dev/null & pid=$! ;;
+    *) sh -c 'while :; do sleep 0.9; misses 3; done' >/dev/null & pid=$!
+       while :; do :; done & busy=$! ;;
     esac
     pid=$pid sh -e "$here/$step" >.out 2>.err
     echo $? >.status
-    [ -z "$pid" ] || kill $pid
+    [ -z "$pid" ] || kill $pid $busy
 done
 cd /tmp; find [0-9]* -type f | xargs cp --parents -t "$here"
 """
