@@ -305,6 +305,7 @@ def test_rows_up_to_the_configured_limit(perf, tmp_path, shape):
     assert len(report(perf, path, *args, **configured(tmp_path, 1001))["rows"]) == 1001
     said = refusal(perf, path, *args, **configured(tmp_path, 1000))
     assert "more than 1,000 rows" in said and "report.max-rows" in said
+    assert "Cannot read" not in said
 
 
 @pytest.mark.parametrize("rows", ["0", "-1", "many", "1e9"])

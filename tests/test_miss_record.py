@@ -381,6 +381,14 @@ def test_a_user_is_told_the_privilege_that_it_takes(guest, name, needed):
     assert "Permission denied" in said and f"kernel.perf_event_paranoid={needed}" in said
 
 
+@pytest.mark.parametrize("caps", ["-all", "+perfmon"])
+def test_debian_s_paranoid_level_takes_root(vm, caps):
+    done = vm("sysctl kernel.perf_event_paranoid=3; setpriv --reuid nobody --regid nogroup"
+              f" --clear-groups --inh-caps={caps} --ambient-caps={caps}"
+              " perf record --miss -o /tmp/no.data -- true", spe=True, check=False)
+    assert "perf_event_paranoid is 3" in done.stderr and "or record as root" in done.stderr
+
+
 def test_the_guest_without_the_device_has_no_source(vm):
     done = vm("perf record --miss -o /tmp/no.data -- true", check=False)
     assert {"virtual machine", "module"} <= likely_causes(done)

@@ -140,9 +140,11 @@ static const char *check_firmware(const struct miss_plan *plan __maybe_unused)
 static const char *check_permissions(const struct miss_plan *plan)
 {
 	int needed = miss_plan__cpu_wide(plan) ? 0 : plan->opts->all_user ? 2 : 1;
+	/* Debian's kernels have a level 3, at which CAP_PERFMON is not enough. */
+	bool root_only = perf_event_paranoid() > 2 && geteuid();
 	static char text[256];
 
-	if (perf_event_paranoid_check(needed)) {
+	if (perf_event_paranoid_check(needed) && !(root_only && plan->denied)) {
 		if (!plan->denied)
 			return NULL;
 		return "The kernel refused, though kernel.perf_event_paranoid allows it.\n"
@@ -151,8 +153,8 @@ static const char *check_permissions(const struct miss_plan *plan)
 
 	snprintf(text, sizeof(text),
 		 "kernel.perf_event_paranoid is %d, and this recording needs %d or less.\n"
-		 "Run 'sysctl kernel.perf_event_paranoid=%d', or record with CAP_PERFMON.",
-		 perf_event_paranoid(), needed, needed);
+		 "Run 'sysctl kernel.perf_event_paranoid=%d', or record %s.",
+		 perf_event_paranoid(), needed, needed, root_only ? "as root" : "with CAP_PERFMON");
 	return text;
 }
 

@@ -149,11 +149,12 @@ static int decode(struct spe *spe, size_t count, bool last)
 	return err;
 }
 
+/* A lack of memory and a limit that was passed have messages of their own. */
 static int cannot_read(int err)
 {
 	if (err == -ENODATA)
 		pr_err("The capture ends inside its Arm SPE data.\n");
-	else if (err && err != -ENOMEM)
+	else if (err && err != -ENOMEM && err != -E2BIG)
 		pr_err("Cannot read the Arm SPE data: %s\n", strerror(-err));
 	return err;
 }
