@@ -167,7 +167,9 @@ def test_budget_stays_under_the_rate_limit(record):
 
 
 def test_budget_of_strobed_bursts(vm, tmp_path):
-    vm("perf record -N -o perf.data --strobe --strobe-burst 3 --duration 1s --size-budget 300K"
+    # QEMU skips idle time, so the second must not pass while the exec waits for the host's files.
+    vm("cat $(command -v steady) >/dev/null;"
+       " perf record -N -o perf.data --strobe --strobe-burst 3 --duration 1s --size-budget 300K"
        " steady 2", cwd=tmp_path, exact=True)
     assert 0.5 <= size_of(tmp_path / "perf.data") / (300 * K) <= 1.1
 
