@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Captures that once crashed a reader or took all its memory, each as the builder that makes it."""
 import json
+import struct
 from dataclasses import replace
 
 import pytest
@@ -16,6 +17,7 @@ from fuzz.bounded import outcome, refusal
 
 MISSES = ("report", "--miss-sort", "--json", "-i")
 METRICS = ("report", "--metrics", "--json", "-i")
+HAS_BUILD_ID = 1 << 14
 
 
 def three_misses(folder):
@@ -43,6 +45,10 @@ def test_a_buffer_that_is_only_claimed_takes_no_memory(perf, tmp_path, reader, c
                                Record.AUX, Record.LOST, Record.THROTTLE, Record.SWITCH_CPU_WIDE,
                                ToolRecord.EVENT_UPDATE, ToolRecord.TIME_CONV, ToolRecord.ID_INDEX)),
     pytest.param(ToolRecord.EVENT_UPDATE, u64(2, 1000) + b"no end !", id="name"),
+    pytest.param(ToolRecord.EVENT_UPDATE, u64(1, 1000), id="scale"),
+    *(pytest.param(ToolRecord.EVENT_UPDATE, u64(3, 1000) + struct.pack("4H", *words), id=name)
+      for name, words in [("cpu list", (0, 60000, 0, 1)), ("cpu mask", (1, 60000, 8, 0)),
+                          ("cpu range", (2, 1, 9, 7))]),
     pytest.param(16, u32(100, 100) + u64(1 << 40) + bytes(32), id="namespaces"),
 ], ids=lambda value: getattr(value, "name", "bare"))
 def test_a_record_without_its_fields(perf, tmp_path, kind, body):
@@ -52,6 +58,15 @@ def test_a_record_without_its_fields(perf, tmp_path, kind, body):
     # Later versions skip such a record by themselves.
     if base(perf) == "6.12":
         assert done.returncode and "record ends too early" in done.stderr
+
+
+def test_a_build_id_that_is_longer_than_its_field(perf, tmp_path):
+    rec = three_misses(tmp_path)
+    body = u32(100, 100) + u64(0x1000, 0x1000, 0) + b"\xff" * 24 + u32(5, 2) + b"/lib.so\0"
+    rec.chunks.append(Chunk(record(Record.MMAP2, body + bytes(32), misc=HAS_BUILD_ID)))
+    done = outcome(perf, *MISSES, rec.write(tmp_path / "perf.data"))
+    if base(perf) == "6.12":
+        assert done.returncode and "damaged: a MMAP2 record" in done.stderr
 
 
 @pytest.mark.parametrize("pipe", [False, True])

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <linux/kernel.h>
 
+#include "build-id.h"
 #include "debug.h"
 #include "event.h"
 
@@ -43,23 +44,71 @@ static const struct {
 	[PERF_RECORD_TIME_CONV]		= UP_TO(time_conv, time_cycles),
 };
 
+#define CPU_MAP_AT(field)	offsetof(struct perf_record_cpu_map_data, field)
+
+static bool cpu_map_fits(const struct perf_record_cpu_map_data *map, size_t size)
+{
+	if (size < CPU_MAP_AT(cpus_data.cpu))
+		return false;
+
+	switch (map->type) {
+	case PERF_CPU_MAP__CPUS:
+		return size >= CPU_MAP_AT(cpus_data.cpu) + map->cpus_data.nr * sizeof(u16);
+	case PERF_CPU_MAP__MASK:
+		if (size < CPU_MAP_AT(mask32_data.mask))
+			return false;
+		if (map->mask32_data.long_size == sizeof(u32))
+			return size >= CPU_MAP_AT(mask32_data.mask) + map->mask32_data.nr * sizeof(u32);
+		return map->mask64_data.long_size == sizeof(u64) &&
+		       size >= CPU_MAP_AT(mask64_data.mask) + map->mask64_data.nr * sizeof(u64);
+	case PERF_CPU_MAP__RANGE_CPUS:
+		return size >= CPU_MAP_AT(range_cpu_data) + sizeof(map->range_cpu_data) &&
+		       map->range_cpu_data.start_cpu <= map->range_cpu_data.end_cpu;
+	default:
+		return true;
+	}
+}
+
+static bool update_fits(const struct perf_record_event_update *update, size_t size)
+{
+	switch (update->type) {
+	case PERF_EVENT_UPDATE__NAME:
+	case PERF_EVENT_UPDATE__UNIT:
+		return memchr(update->name, '\0', size);
+	case PERF_EVENT_UPDATE__SCALE:
+		return size >= sizeof(update->scale);
+	case PERF_EVENT_UPDATE__CPUS:
+		return cpu_map_fits(&update->cpus.cpus, size);
+	default:
+		return true;
+	}
+}
+
+/* Whether what the fixed part counts lies in the @rest bytes that follow it. */
+static bool counted_part_fits(const union perf_event *event, size_t rest)
+{
+	switch (event->header.type) {
+	case PERF_RECORD_MMAP2:
+		return !(event->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) ||
+		       event->mmap2.build_id_size <= BUILD_ID_SIZE;
+	case PERF_RECORD_NAMESPACES:
+		return event->namespaces.nr_namespaces <= rest / sizeof(struct perf_ns_link_info);
+	case PERF_RECORD_TEXT_POKE:
+		return (size_t)event->text_poke.old_len + event->text_poke.new_len <= rest;
+	case PERF_RECORD_EVENT_UPDATE:
+		return update_fits(&event->event_update, rest);
+	default:
+		return true;
+	}
+}
+
 static bool is_whole(const union perf_event *event, bool swapped)
 {
 	size_t size = event->header.size, least = fixed[event->header.type].size;
-	bool text = fixed[event->header.type].text;
 
-	if (size < least)
+	if (size < least || (!swapped && !counted_part_fits(event, size - least)))
 		return false;
-
-	if (!swapped && event->header.type == PERF_RECORD_EVENT_UPDATE) {
-		text = event->event_update.type == PERF_EVENT_UPDATE__NAME ||
-		       event->event_update.type == PERF_EVENT_UPDATE__UNIT;
-	}
-	if (!swapped && event->header.type == PERF_RECORD_NAMESPACES)
-		return event->namespaces.nr_namespaces <= (size - least) / sizeof(struct perf_ns_link_info);
-	if (!swapped && event->header.type == PERF_RECORD_TEXT_POKE)
-		return (size_t)event->text_poke.old_len + event->text_poke.new_len <= size - least;
-	return !text || memchr((const char *)event + least, '\0', size - least);
+	return !fixed[event->header.type].text || memchr((const char *)event + least, '\0', size - least);
 }
 
 bool perf_event__is_whole(const union perf_event *event, bool swapped)
