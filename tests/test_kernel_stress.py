@@ -9,6 +9,8 @@ from conftest import ROOT, run
 from kernels import each_base, trees
 
 debug_bases = each_base(["6.1", "6.12"], quick=[])
+# From memory, as in tests/stress/run.
+STRESS = "cp $(command -v strobe-stress) /tmp && /tmp/strobe-stress"
 
 
 def assert_all_happened(table):
@@ -18,12 +20,18 @@ def assert_all_happened(table):
 
 @each_base()
 def test_ordinary_kernel(vm, base):
-    assert_all_happened(vm("strobe-stress 1 5", kernel=base, cpus=2, exact=True).stdout)
+    assert_all_happened(vm(f"{STRESS} 1 5", kernel=base, cpus=2, exact=True).stdout)
+
+
+@each_base()
+def test_no_sibling_points_to_a_freed_leader(vm, base):
+    assert vm("lost-leader", kernel=base, cpus=2).stdout.splitlines() == [
+        "replugged: 0", "coming up: 0", "removed by exec: 0"]
 
 
 @each_base(quick=[])
 def test_cpus_that_run_at_once(vm, base):
-    assert_all_happened(vm("strobe-stress 3 60", kernel=base, cpus=2).stdout)
+    assert_all_happened(vm(f"{STRESS} 3 60", kernel=base, cpus=2).stdout)
 
 
 @debug_bases
