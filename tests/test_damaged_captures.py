@@ -69,6 +69,18 @@ def test_a_build_id_that_is_longer_than_its_field(perf, tmp_path):
         assert done.returncode and "damaged: a MMAP2 record" in done.stderr
 
 
+def test_a_thread_that_is_its_own_parent(perf, tmp_path):
+    app, event = Program(tmp_path / "app", ["hot"]), Event("cache-misses", config=3, period=1000)
+    rec = Recording([event])
+    task = rec.running(200, "app", app)
+    rec.sample(event, task, app.address("hot"))
+    rec.side_band(Record.FORK, u32(200, 300, 200, 200) + u64(rec.now), task, 0)
+    rec.exit(task)
+    path = rec.write(tmp_path / "perf.data")
+    done = outcome(perf, "miss", "report", "--no-dwarf", "-i", path)
+    assert "hot" in done.stdout
+
+
 @pytest.mark.parametrize("pipe", [False, True])
 def test_a_buffer_that_runs_past_its_compressed_record(perf, tmp_path, pipe):
     rec = three_misses(tmp_path)
