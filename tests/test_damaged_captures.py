@@ -18,6 +18,10 @@ from fuzz.bounded import outcome, refusal
 MISSES = ("report", "--miss-sort", "--json", "-i")
 METRICS = ("report", "--metrics", "--json", "-i")
 HAS_BUILD_ID = 1 << 14
+BRANCH_CALL_STACK = 1 << 11
+CONTEXT_USER = 2**64 - 512
+# In a pipe: its header, that of the first record, and the attribute up to branch_sample_type.
+FIRST_BRANCH_TYPE = 16 + 8 + 72
 
 
 def three_misses(folder):
@@ -79,6 +83,19 @@ def test_a_thread_that_is_its_own_parent(perf, tmp_path):
     path = rec.write(tmp_path / "perf.data")
     done = outcome(perf, "miss", "report", "--no-dwarf", "-i", path)
     assert "hot" in done.stdout
+
+
+def test_call_stacks_from_the_lbr_without_its_entries(perf, tmp_path):
+    app = Program(tmp_path / "app", ["hot"])
+    event = Event("cache-misses", config=3, period=1000, sample_type=BASIC | Sample.CALLCHAIN)
+    rec = Recording([event])
+    rec.sample(event, rec.running(100, "app", app), app.address("hot"),
+               callchain=[CONTEXT_USER, app.address("hot")])
+    stream = bytearray(rec.write(tmp_path / "perf.data", pipe=True).read_bytes())
+    stream[FIRST_BRANCH_TYPE:FIRST_BRANCH_TYPE + 8] = u64(BRANCH_CALL_STACK)
+    done = outcome(perf, *MISSES, "-", "--sort", "symbol,caller", input=bytes(stream))
+    assert [(row["symbol"], row["caller"]) for row in json.loads(done.stdout)["rows"]] == [
+        ("hot", None)]
 
 
 @pytest.mark.parametrize("pipe", [False, True])

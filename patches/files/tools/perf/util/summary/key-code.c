@@ -7,6 +7,7 @@
 #include "../adapter/adapter.h"
 #include "../callchain.h"
 #include "../dso.h"
+#include "../evsel.h"
 #include "../map.h"
 #include "../sample.h"
 #include "../srcline.h"
@@ -83,6 +84,9 @@ static struct callchain_cursor *frames(struct key_input *in, int most)
 	struct callchain_cursor *cursor;
 
 	if (!in->place->sample->callchain)
+		return NULL;
+	/* Only a damaged event has call stacks from the LBR without its entries. */
+	if (evsel__has_branch_callstack(in->place->evsel) && !in->place->sample->branch_stack)
 		return NULL;
 
 	cursor = get_tls_callchain_cursor();
