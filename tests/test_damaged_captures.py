@@ -98,6 +98,13 @@ def test_call_stacks_from_the_lbr_without_its_entries(perf, tmp_path):
         ("hot", None)]
 
 
+def test_a_short_attribute_takes_no_fields_from_what_follows(perf):
+    first_version = u32(1, 64) + u64(0, 1000) + bytes(40)
+    stream = MAGIC + u64(16) + record(ToolRecord.ATTR, first_version + u64(7, 8))
+    listed = outcome(perf, "evlist", "-v", "-i", "-", input=stream).stdout
+    assert "sample_freq }: 1000" in listed and "branch_sample" not in listed
+
+
 @pytest.mark.parametrize("pipe", [False, True])
 def test_a_buffer_that_runs_past_its_compressed_record(perf, tmp_path, pipe):
     rec = three_misses(tmp_path)

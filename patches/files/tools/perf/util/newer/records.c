@@ -38,6 +38,25 @@ static union perf_event *start_copy(struct perf_header *header, const union perf
 	return newer->record;
 }
 
+/* perf reads an attribute of its own size, which an older one and its ids may not add up to. */
+static int widen_attr(struct perf_header *header, union perf_event **event, size_t body)
+{
+	const struct perf_event_attr *attr = &(*event)->attr.attr;
+	size_t size = max_t(size_t, attr->size, PERF_ATTR_SIZE_VER0), known = sizeof(*attr);
+	union perf_event *copy = start_copy(header, *event);
+
+	if (!copy)
+		return -ENOMEM;
+
+	copy->header.size += known - size;
+	memset(&copy->attr.attr, 0, known);
+	memcpy(&copy->attr.attr, attr, size);
+	copy->attr.attr.size = known;
+	memcpy((void *)copy + sizeof(copy->header) + known, (const void *)attr + size, body - size);
+	*event = copy;
+	return 0;
+}
+
 static int take_attr(struct perf_header *header, union perf_event **event)
 {
 	const struct perf_event_attr *attr = &(*event)->attr.attr;
@@ -47,6 +66,8 @@ static int take_attr(struct perf_header *header, union perf_event **event)
 
 	if (body < PERF_ATTR_SIZE_VER0 || attr->size > body)
 		return -EINVAL;
+	if (body < sizeof(*attr))
+		return widen_attr(header, event, body);
 	size = attr->size;
 	if (size < sizeof(*attr))
 		return 0;
