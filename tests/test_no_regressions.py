@@ -1,14 +1,20 @@
-"""perf's own tests give the same results with the series as without."""
+"""perf's and the kernel's own tests give the same results with the series as without."""
 
 import re
+import shlex
 from collections import Counter
 
 import pytest
 
+from conftest import run
+from kernels import each_base, trees
+
 pytestmark = pytest.mark.slow
+stock_bases = each_base(["6.1", "6.12"])
 
 PERF_TEST = re.compile(r"^ *(\d+)(?:\.\d+)?: (.*?) *: (Ok|Skip|FAILED)", re.MULTILINE)
-TRIES = 3
+SELFTEST = re.compile(r"^(ok|not ok) \d+ (.*)$", re.MULTILINE)
+TRIES = 10
 
 
 def perf_test(start, names=()):
@@ -44,3 +50,32 @@ def test_perf_s_tests_with_either_perf(perf, stock_perf, tmp_path):
         return start
 
     compare("This machine", starter(stock_perf), starter(perf))
+
+
+@stock_bases
+def test_perf_s_tests_on_either_kernel(vm, base):
+    # That test starts objdump for each sample, which is too slow to emulate.
+    command = "perf test -S --skip $(perf test list 'Object code reading' 2>&1 | cut -d : -f 1)"
+
+    def starter(stock):
+        def start(names):
+            return vm(f"{command} {shlex.join(names)}", kernel=base, stock=stock, cpus=2).stderr
+        return start
+
+    compare(f"Linux {base}", starter(True), starter(False))
+
+
+@stock_bases
+def test_the_kernel_s_selftests_on_either_kernel(vm, base, tmp_path):
+    sources = list(trees(base).parent.glob("stock/tools/testing/selftests/perf_events/*.c"))
+    for source in sources:
+        run(["aarch64-linux-gnu-gcc", "-static", "-pthread", source, "-o", tmp_path / source.stem])
+
+    # Some sample instructions, which only the exact clock counts.
+    before, after = (
+        SELFTEST.findall(vm("for test in *; do ./$test; done; true", cwd=tmp_path, kernel=base,
+                            stock=stock, exact=True, spe=base != "6.1", timeout=3600).stdout)
+        for stock in (True, False))
+    print(f"Linux {base}", *map(" ".join, before), sep="\n")
+    assert len(before) >= len(sources) and "ok" in dict(before)
+    assert after == before
