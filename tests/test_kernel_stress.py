@@ -29,6 +29,11 @@ def test_no_sibling_points_to_a_freed_leader(vm, base):
         "replugged: 0", "coming up: 0", "removed by exec: 0"]
 
 
+@each_base()
+def test_no_warning_for_the_period_of_a_removed_event(vm, base):
+    assert vm("period-after-exec", kernel=base).stdout == "accepted\n"
+
+
 @each_base(quick=[])
 def test_cpus_that_run_at_once(vm, base):
     assert_all_happened(vm(f"{STRESS} 3 60", kernel=base, cpus=2).stdout)

@@ -199,10 +199,6 @@ static void event_set_period(struct event *event)
 	bool strobed = event->strobed;
 	__u64 period = draw_period(event);
 
-	/* Unpatched Linux warns in event_function() if an exec has removed the event. */
-	if (event->attr.remove_on_exec)
-		return;
-
 	if (ioctl(event->fd, PERF_EVENT_IOC_PERIOD, &period)) {
 		if (errno != EINVAL)
 			fail("a period of %llu: %m", period);
