@@ -38,7 +38,7 @@ static union perf_event *start_copy(struct perf_header *header, const union perf
 	return newer->record;
 }
 
-/* perf reads an attribute of its own size, which an older one and its ids may not add up to. */
+/* perf reads an attribute of its own size, and would take what follows an older one for fields. */
 static int widen_attr(struct perf_header *header, union perf_event **event, size_t body)
 {
 	const struct perf_event_attr *attr = &(*event)->attr.attr;
@@ -47,6 +47,8 @@ static int widen_attr(struct perf_header *header, union perf_event **event, size
 
 	if (!copy)
 		return -ENOMEM;
+	if (copy->header.size + known - size > RECORD_ROOM)
+		return -EINVAL;
 
 	copy->header.size += known - size;
 	memset(&copy->attr.attr, 0, known);
@@ -66,11 +68,9 @@ static int take_attr(struct perf_header *header, union perf_event **event)
 
 	if (body < PERF_ATTR_SIZE_VER0 || attr->size > body)
 		return -EINVAL;
-	if (body < sizeof(*attr))
-		return widen_attr(header, event, body);
 	size = attr->size;
 	if (size < sizeof(*attr))
-		return 0;
+		return widen_attr(header, event, body);
 
 	copy = start_copy(header, *event);
 	if (!copy)
