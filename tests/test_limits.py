@@ -172,6 +172,26 @@ def test_the_heap_is_found_above_many_maps(perf, tmp_path):
     assert jit.regions(perf) == {"anonymous": pages, "heap": 1}
 
 
+def test_a_program_is_found_after_many_loads_without_one(perf, tmp_path):
+    jit, pages = Mapper(tmp_path), 80_000
+    for page in range(1, pages + 1):
+        jit.map(2 * PAGE * page)
+        jit.load(2 * PAGE * page)
+    jit.map(jit.PROGRAM, "/nowhere/jit")
+    jit.map(jit.PROGRAM + 9 * PAGE)
+    jit.load(jit.PROGRAM + 9 * PAGE)
+    assert jit.regions(perf) == {"anonymous": pages, "heap": 1}
+
+
+def test_the_search_for_the_heap_ends_at_a_map_that_wraps(perf, tmp_path):
+    jit = Mapper(tmp_path)
+    for start, size in (0x40_0000, PAGE), (0x90_0000, 2**64 - 0x40_0000), (0x60_0000, PAGE):
+        jit.rec.map(jit.task, "/nowhere/jit", start, size, data=True)
+    jit.map(jit.PROGRAM)
+    jit.load(jit.PROGRAM)
+    assert jit.regions(perf) == {"anonymous": 1}
+
+
 def test_the_heap_follows_the_program_of_an_exec(perf, tmp_path):
     """The new program lies lower, and has a library where the old one was."""
     jit = Mapper(tmp_path)

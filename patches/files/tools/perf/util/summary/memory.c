@@ -21,6 +21,8 @@
 #define HEAP_RANGE	(1 << 30)
 /* glibc's heaps for threads are aligned so, and what they trim off can look like a guard. */
 #define ARENA_SIZE	(64 << 20)
+/* Above any file, so that mapping one starts a new search. */
+#define NO_PROGRAM	UINTPTR_MAX
 
 /* perf renames anonymous memory that is executable, to look for a JIT's symbols. */
 bool memory__is_anonymous(const struct map *map)
@@ -71,14 +73,18 @@ static void set_program_start(struct thread *process, uintptr_t start)
 static struct map *find_program(struct thread *process, struct maps *maps)
 {
 	u64 start = program_start(process);
-	struct map *map = start ? maps__find(maps, start) : NULL;
+	struct map *map;
 
+	if (start == NO_PROGRAM)
+		return NULL;
+
+	map = start ? maps__find(maps, start) : NULL;
 	if (map && is_file_data(map))
 		return map;
 
 	map__zput(map);
 	maps__for_each_map(maps, take_file_data, &map);
-	set_program_start(process, map ? map__start(map) : 0);
+	set_program_start(process, map ? map__start(map) : NO_PROGRAM);
 	return map;
 }
 
@@ -102,6 +108,9 @@ static u64 find_heap(struct thread *process, struct maps *maps)
 			break;
 		}
 		next = maps__find_next_entry(maps, map);
+		/* A damaged map can end below its start, and the search then begins again. */
+		if (next && map__start(next) <= map__start(map))
+			map__zput(next);
 		map__put(map);
 		map = next;
 	}
