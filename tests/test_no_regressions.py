@@ -26,20 +26,18 @@ def perf_test(start, names=()):
 
 
 def compare(title, stock, patched):
-    """Some of perf's tests depend on timing, so those that differ are run again on both sides."""
+    """Some of perf's tests depend on timing, so those that differ are repeated on both sides."""
     before, after = perf_test(stock), perf_test(patched)
     assert len(before) > 80
-    for _ in range(TRIES):
-        differing = [name for name in before if before[name] != after.get(name)]
-        if not differing:
-            break
-        print(f"{title}: again: {differing}")
-        before.update(perf_test(stock, differing))
-        after.update(perf_test(patched, differing))
+    differing = [name for name in before if before[name] != after.get(name)]
+    for name in differing:
+        old, new = (Counter(" ".join(perf_test(start, [name])[name]) for _ in range(TRIES))
+                    for start in (stock, patched))
+        print(f"{title}: {name}: stock {dict(old)}, patched {dict(new)}")
+        assert (old & new).total() >= TRIES // 2
 
     print(title, dict(Counter(outcome for found in before.values() for outcome in found)))
     print("Failing in both:", [name for name in before if "FAILED" in before[name]])
-    assert {name: after.get(name) for name in before} == before
     assert all(after[name] == ["Ok"] for name in after.keys() - before.keys())
 
 
