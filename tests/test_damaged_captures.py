@@ -98,10 +98,10 @@ def test_call_stacks_from_the_lbr_without_its_entries(perf, tmp_path):
         ("hot", None)]
 
 
-@pytest.mark.parametrize("size, ids", [(64, 2), (64, 20), (128, 1), (128, 20)])
-def test_a_short_attribute_takes_no_fields_from_what_follows(perf, size, ids):
-    attr = (u32(1, size) + u64(0, 1000)).ljust(size, b"\0")
-    stream = MAGIC + u64(16) + record(ToolRecord.ATTR, attr + u64(*range(7, 7 + ids)))
+@pytest.mark.parametrize("ids", [2, 20])
+def test_a_short_attribute_takes_no_fields_from_what_follows(perf, ids):
+    first_version = u32(1, 64) + u64(0, 1000) + bytes(40)
+    stream = MAGIC + u64(16) + record(ToolRecord.ATTR, first_version + u64(*range(7, 7 + ids)))
     listed = outcome(perf, "evlist", "-v", "-i", "-", input=stream).stdout
     assert listed.rstrip().endswith("sample_freq }: 1000")
 

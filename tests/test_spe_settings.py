@@ -129,3 +129,10 @@ def test_filters_of_later_versions(perf, tmp_path, config, config3, filters):
     assert found["filters"] == ({"recording": filters, "report": None} if filters else None)
     assert pair(found["total"], "llc") == (3, 3072)
     assert len(found["notes"] or []) == len(filters.keys() - {"exclude_loads"})
+
+
+def test_a_pipe_from_before_config3_has_no_filter(perf, tmp_path):
+    scene, task, app = one_task(tmp_path, attr_size=128)
+    scene.add(task, app, "hot", 3, llc=True)
+    found = report(perf, scene.write(pipe=True))
+    assert found["filters"] is None and pair(found["total"], "llc") == (3, 3072)
