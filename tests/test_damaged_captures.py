@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from bases import base
-from capture import Event, Op, Program, Read, Recording, Sample, SpeRecording
+from capture import Event, Flag, Op, Program, Read, Recording, Sample, SpeRecording
 from capture.abi import Record, ToolRecord, record, u32, u64
 from capture.container import MAGIC, Chunk
 from capture.event import BASIC
@@ -104,6 +104,14 @@ def test_a_short_attribute_takes_no_fields_from_what_follows(perf, ids):
     stream = MAGIC + u64(16) + record(ToolRecord.ATTR, first_version + u64(*range(7, 7 + ids)))
     listed = outcome(perf, "evlist", "-v", "-i", "-", input=stream).stdout
     assert listed.rstrip().endswith("sample_freq }: 1000")
+
+
+def test_events_of_a_pipe_that_cannot_be_told_apart(perf):
+    """What lay after the record passed for its id."""
+    attr = u32(1, 136) + u64(0, 1000, 0, 0, Flag.SAMPLE_ID_ALL) + bytes(88)
+    stream = MAGIC + u64(16) + 2 * record(ToolRecord.ATTR, attr) + record(Record.EXIT, bytes(48))
+    done = outcome(perf, "script", "-i", "-", input=stream)
+    assert done.returncode and "failed to process type: 4" in done.stderr
 
 
 @pytest.mark.parametrize("pipe", [False, True])

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <internal/evsel.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
@@ -32,11 +33,17 @@ typeof(perf_session__process_events) __real_perf_session__process_events,
 static union perf_event *copies[MAX_RECORDS];
 static size_t nr_copies;
 static u64 claimed_size;
+/* perf leaves a capture mapped until it exits, and a process can have only so many mappings. */
+static void *mapped;
+static size_t mapped_size;
 
 void fence__release(void)
 {
 	while (nr_copies)
 		free(copies[--nr_copies]);
+	if (mapped)
+		munmap(mapped, mapped_size);
+	mapped = NULL;
 }
 
 static int keep_out(void)
@@ -88,6 +95,7 @@ int __wrap_perf_session__process_events(struct perf_session *session)
 {
 	const struct perf_header *header = &session->header;
 	u64 end = header->data_offset + header->data_size;
+	int err;
 
 	if (header->needs_swap)
 		return keep_out();
@@ -95,7 +103,11 @@ int __wrap_perf_session__process_events(struct perf_session *session)
 	if (!perf_data__is_pipe(session->data) && header->data_size == claimed_size &&
 	    (u64)cut__scan(session, perf_data__fd(session->data), header->data_offset, end) != end)
 		return keep_out();
-	return __real_perf_session__process_events(session);
+
+	err = __real_perf_session__process_events(session);
+	mapped = session->one_mmap_addr;
+	mapped_size = end;
+	return err;
 }
 
 static bool is_for_stock(const union perf_event *event)
