@@ -111,7 +111,7 @@ def test_events_of_a_pipe_that_cannot_be_told_apart(perf):
     attr = u32(1, 136) + u64(0, 1000, 0, 0, Flag.SAMPLE_ID_ALL) + bytes(88)
     stream = MAGIC + u64(16) + 2 * record(ToolRecord.ATTR, attr) + record(Record.EXIT, bytes(48))
     done = outcome(perf, "script", "-i", "-", input=stream)
-    assert done.returncode and "failed to process type: 4" in done.stderr
+    assert done.returncode and "[0x38]: " in done.stderr, "the record is not named"
 
 
 @pytest.mark.parametrize("pipe", [False, True])
