@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Shared by the tests of `perf report --health`: running it, and a capture to damage."""
 import json
+import re
 
 from capture import HW_CACHE, SOFTWARE, Event, Program, Recording
 from capture.abi import Record, u64
@@ -32,10 +33,10 @@ def text(perf, path, *args):
 
 
 def stock_says(stock_perf, path):
-    """All that stock perf's report prints. It has no --health."""
+    """What stock perf's report prints, without the host's kernel symbols. It has no --health."""
     assert report(stock_perf, path, "--health", check=False).returncode
     done = report(stock_perf, path, "--stdio")
-    return done.stdout + done.stderr
+    return re.sub(r"\[k\] .*", "", done.stdout) + done.stderr
 
 
 def pick(found, *keys):

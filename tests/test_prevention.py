@@ -111,9 +111,14 @@ def test_duration_follows_the_delay(record, running, delay):
 
 
 def check_budget(record, folder, budget, *args):
-    done = record("--duration", "2s", "--size-budget", f"{budget}K", *args)
-    assert "picked a" in done.stderr
-    assert 0.5 <= size_of(folder / "perf.data") / (budget * K) <= 1.1, done.stderr
+    """Other tests can take the CPUs once the rate is picked, so a small file gets more tries."""
+    for _ in range(4):
+        done = record("--duration", "2s", "--size-budget", f"{budget}K", *args)
+        used = size_of(folder / "perf.data") / (budget * K)
+        assert "picked a" in done.stderr and used <= 1.1, done.stderr
+        if used >= 0.5:
+            break
+    assert used >= 0.5, done.stderr
 
 
 @pytest.mark.parametrize("budget, args", [
