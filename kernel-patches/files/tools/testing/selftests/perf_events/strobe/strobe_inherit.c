@@ -164,11 +164,12 @@ TEST_F(source, child_already_running)
 		err(1, "sh");
 	}
 
+	/* Never idle: while the child waits for a file, an emulator may skip to the timeout. */
 	while (read_event(cap->fd).count < 20 * PERIOD)
-		usleep(1000);
+		sched_yield();
 	EXPECT_EQ(0, capture_strobe(cap, plain_strobe()));
 	while (read_event(cap->fd).count < 100 * PERIOD)
-		usleep(1000);
+		sched_yield();
 	capture_collect(cap);
 	kill(child, SIGKILL);
 	waitpid(child, NULL, 0);
