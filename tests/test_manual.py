@@ -75,12 +75,14 @@ for step in *.sh; do
     *) sh -c 'while :; do sleep 0.9; misses 3; done' >/dev/null & pid=$!
        while :; do :; done & busy=$! ;;
     esac
-    pid=$pid sh -e "$here/$step" >.out 2>.err
+    pid=$pid busy=$busy sh -e "$here/$step" >.out 2>.err
     echo $? >.status
     [ -z "$pid" ] || kill $pid $busy
 done
 cd /tmp; find [0-9]* -type f | xargs cp --parents -t "$here"
 """
+# Beside a busy second CPU on the exact clock, a task with a strobed clock may get nothing done.
+ON_ONE_CPU = "for task in $$ $pid $busy; do busybox taskset -p 1 $task >/dev/null; done\n"
 
 
 def is_run(page, command):
@@ -111,9 +113,10 @@ def recorded(vm, tmp_path_factory):
     for number, command in enumerate(sorted(commands | set(GIVEN))):
         steps[command] = folder / (f"{number}-app" if "./app" in command else str(number))
         script = steps[command].with_suffix(".sh")
+        first = ON_ONE_CPU if "cpu-clock" in command else ""
         for event, stand_in in STAND_INS.items():
             command = command.replace(event, stand_in)
-        script.write_text(command + "\n")
+        script.write_text(first + command + "\n")
     (folder / "guest").write_text(GUEST)
     vm(". ./guest", cwd=folder, cpus=2, exact=True, spe=True)
     return steps
