@@ -187,6 +187,8 @@ void capture_close(struct capture *cap)
 
 void spread_add(struct spread *spread, __s64 value)
 {
+	if (!spread->nr)
+		spread->first = value;
 	if (!spread->nr || value < spread->min)
 		spread->min = value;
 	if (!spread->nr || value > spread->max)

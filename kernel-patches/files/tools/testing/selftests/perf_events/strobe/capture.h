@@ -46,7 +46,7 @@ struct reading {
 };
 
 struct spread {
-	__s64 nr, sum, min, max;
+	__s64 nr, sum, first, min, max;
 };
 
 /**

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Strobing reaches every child, and each has a period of its own. */
 #include <err.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/syscall.h>
@@ -143,9 +144,18 @@ TEST_F(source, child_in_frequency_mode)
 	legs = capture_legs(cap, worker.tid);
 
 	/* The child starts from the period that its parent has settled on. */
-	EXPECT_NEAR(period, legs.spaces.min, period / 4);
+	EXPECT_NEAR(period, legs.spaces.first, period / 4);
 	EXPECT_NEAR(legs.spaces.nr, legs.marks.nr, 2);
 	EXPECT_EQ(0, legs.false_marks);
+}
+
+/* Leave the CPU to the children until they have counted @count more. */
+static void yield_for(const struct capture *cap, __s64 count)
+{
+	__s64 start = read_event(cap->fd).count;
+
+	while (read_event(cap->fd).count < start + count)
+		sched_yield();
 }
 
 /* An exec enables a child's event while the parent's, which takes the ioctl, stays disabled. */
@@ -153,23 +163,31 @@ TEST_F(source, child_already_running)
 {
 	struct capture *cap;
 	struct legs legs;
+	int started[2];
 	pid_t child;
+	char byte;
 
 	self->attr.enable_on_exec = 1;
 	cap = open_inherited(&self->attr);
+	ASSERT_EQ(0, pipe2(started, O_NONBLOCK));
 	child = fork();
 	ASSERT_GE(child, 0);
 	if (!child) {
-		execl("/bin/sh", "sh", "-c", "while :; do :; done", NULL);
+		dup2(started[1], STDOUT_FILENO);
+		execl("/bin/sh", "sh", "-c", "echo; while :; do :; done", NULL);
 		err(1, "sh");
 	}
+	close(started[1]);
 
-	/* Never idle: while the child waits for a file, an emulator may skip to the timeout. */
-	while (read_event(cap->fd).count < 20 * PERIOD)
+	/*
+	 * Wait out the shell's start, which can hold a mark's timer up until it is a space.
+	 * Never idle: while the child waits for a file, an emulator may skip to the timeout.
+	 */
+	while (read(started[0], &byte, 1) < 0)
 		sched_yield();
+	yield_for(cap, 20 * PERIOD);
 	EXPECT_EQ(0, capture_strobe(cap, plain_strobe()));
-	while (read_event(cap->fd).count < 100 * PERIOD)
-		sched_yield();
+	yield_for(cap, 80 * PERIOD);
 	capture_collect(cap);
 	kill(child, SIGKILL);
 	waitpid(child, NULL, 0);

@@ -321,6 +321,7 @@ TEST_F(source, new_period)
 /* Once the estimator has settled, there must be @freq periods a second. */
 static void expect_frequency(struct __test_metadata *_metadata, struct capture *cap, int freq)
 {
+	int short_spaces = 0;
 	struct legs legs;
 	__s64 elapsed;
 
@@ -333,7 +334,11 @@ static void expect_frequency(struct __test_metadata *_metadata, struct capture *
 	EXPECT_EQ(0, legs.false_marks);
 	EXPECT_NEAR(freq, legs.spaces.nr * 1000000000 / elapsed, freq / 20);
 	EXPECT_NEAR(legs.spaces.nr * cap->strobe.burst, legs.marks.nr, legs.marks.nr / 20);
-	EXPECT_NEAR(mean(legs.spaces), legs.spaces.min, mean(legs.spaces) / 5);
+
+	/* The estimator goes by the wall clock: another task's turn shortens a space or two. */
+	for (const struct sample *s = cap->samples; s < cap->samples + cap->nr; s++)
+		short_spaces += s->period > cap->strobe.mark && s->period < mean(legs.spaces) * 4 / 5;
+	EXPECT_LE(short_spaces, legs.spaces.nr / 20);
 }
 
 TEST_F(source, frequency)
