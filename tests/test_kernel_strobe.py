@@ -15,9 +15,10 @@ def run_selftest(vm, script, **options):
     """Every test that the program plans must pass: a skip is a failure here."""
     output = vm(f"{script} 2>&1", check=False, **options)
     passed = re.findall(r"^ok \d+ \S+$", output.stdout, re.MULTILINE)
+    remarks = re.sub(r"^(ok \d+ \S+|# +(RUN|OK) .*)\n", "", output.stdout, flags=re.MULTILINE)
 
-    assert output.returncode == 0, output.stdout + output.stderr
-    assert f"\n1..{len(passed)}\n" in output.stdout, output.stdout
+    assert output.returncode == 0, remarks + output.stderr
+    assert f"\n1..{len(passed)}\n" in output.stdout, remarks
     assert passed
 
 
