@@ -81,7 +81,7 @@ for step in *.sh; do
 done
 cd /tmp; find [0-9]* -type f | xargs cp --parents -t "$here"
 """
-# Beside a busy second CPU on the exact clock, a task with a strobed clock may get nothing done.
+# Beside a busy second CPU on the exact clock, a task that samples a clock may get nothing done.
 ON_ONE_CPU = "for task in $$ $pid $busy; do busybox taskset -p 1 $task >/dev/null; done\n"
 
 
