@@ -92,9 +92,15 @@ def test_no_larger_buffer_is_advised_while_the_rings_have_room(perf, stock_perf,
     assert "cpu-clock" in stock_says(stock_perf, path)
 
 
-@pytest.mark.parametrize("dummy", [[], ["-D", "1"]], ids=["one event", "tracking event"])
+@pytest.mark.parametrize("dummy", [False, True], ids=["one event", "tracking event"])
 def test_side_band_lost_during_an_exec(perf, stock_perf, tmp_path, dummy):
-    path, said = record(perf, tmp_path, "500 stop 2000 exec cont 6000", *SMALL, *dummy)
+    steps, options = "500 stop 2000 exec cont 6000", SMALL
+    if dummy:
+        # A delay adds the tracking event. The workload ends it: a timer would race with "stop".
+        for name in "ctl", "ack":
+            os.mkfifo(tmp_path / name)
+        steps, options = f"enable {steps}", [*SMALL, "-D", "-1", "--control", "fifo:ctl,ack"]
+    path, said = record(perf, tmp_path, steps, *options)
     stock = stock_says(stock_perf, path)
     assert "[unknown]" in stock and "attribution" not in stock.lower()
 
