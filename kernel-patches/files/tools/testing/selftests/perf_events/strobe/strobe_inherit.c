@@ -164,8 +164,8 @@ TEST_F(source, child_already_running)
 	struct capture *cap;
 	struct legs legs;
 	int started[2];
+	char byte = 0;
 	pid_t child;
-	char byte;
 
 	self->attr.enable_on_exec = 1;
 	cap = open_inherited(&self->attr);
@@ -185,12 +185,14 @@ TEST_F(source, child_already_running)
 	 */
 	while (read(started[0], &byte, 1) < 0)
 		sched_yield();
+	ASSERT_EQ('\n', byte);
 	yield_for(cap, 20 * PERIOD);
 	EXPECT_EQ(0, capture_strobe(cap, plain_strobe()));
 	yield_for(cap, 80 * PERIOD);
 	capture_collect(cap);
 	kill(child, SIGKILL);
-	waitpid(child, NULL, 0);
+	while (!waitpid(child, NULL, WNOHANG))
+		sched_yield();
 	legs = capture_legs(cap, child);
 
 	EXPECT_GT(legs.marks.nr, 40);

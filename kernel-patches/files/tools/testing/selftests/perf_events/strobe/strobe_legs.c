@@ -337,7 +337,8 @@ static void expect_frequency(struct __test_metadata *_metadata, struct capture *
 
 	/* The estimator goes by the wall clock: another task's turn shortens a space or two. */
 	for (const struct sample *s = cap->samples; s < cap->samples + cap->nr; s++)
-		short_spaces += s->period > cap->strobe.mark && s->period < mean(legs.spaces) * 4 / 5;
+		if (s->period > cap->strobe.mark && s->period < mean(legs.spaces) * 4 / 5)
+			short_spaces++;
 	EXPECT_LE(short_spaces, legs.spaces.nr / 20);
 }
 
