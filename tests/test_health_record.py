@@ -25,6 +25,13 @@ def record(perf, folder, steps, *options):
     return path, done.stderr.decode()
 
 
+def controlled(folder):
+    """The options that leave it to the workload's steps to enable the events."""
+    for name in "ctl", "ack":
+        os.mkfifo(folder / name)
+    return ["-D", "-1", "--control", "fifo:ctl,ack"]
+
+
 def told(said):
     """The lost samples, all samples and the share in the short form."""
     found = re.search(r"Lost ([\d,]+) of ([\d,]+) samples \(([\d.]+)%\)", said)
@@ -70,11 +77,9 @@ def test_quiet_is_quiet(perf, tmp_path):
 @pytest.mark.parametrize("steps", ["1000 stop 4000 cont 500 stop 3000 cont 500",
                                    "1000 stop 8000 cont"], ids=["midway", "at the end"])
 def test_kept_and_lost_are_all_the_faults(perf, tmp_path, steps, way):
-    for name in "ctl", "ack":
-        os.mkfifo(tmp_path / name)
     # The first steps fault in the workload's own code, before the count begins.
     path, said = record(perf, tmp_path, f"disable 50 stop cont enable {steps} disable", *SMALL,
-                        "-D", "-1", "--control", "fifo:ctl,ack", *WAYS[way])
+                        *controlled(tmp_path), *WAYS[way])
     found = health(perf, path)
     assert found["lost"] > 4000
     assert found["samples"] + found["lost"] == told(said)[1] == 9000
@@ -97,9 +102,7 @@ def test_side_band_lost_during_an_exec(perf, stock_perf, tmp_path, dummy):
     steps, options = "500 stop 2000 exec cont 6000", SMALL
     if dummy:
         # A delay adds the tracking event. The workload ends it: a timer would race with "stop".
-        for name in "ctl", "ack":
-            os.mkfifo(tmp_path / name)
-        steps, options = f"enable {steps}", [*SMALL, "-D", "-1", "--control", "fifo:ctl,ack"]
+        steps, options = f"enable {steps}", SMALL + controlled(tmp_path)
     path, said = record(perf, tmp_path, steps, *options)
     stock = stock_says(stock_perf, path)
     assert "[unknown]" in stock and "attribution" not in stock.lower()
