@@ -153,15 +153,6 @@ u64 summary__time_in(const struct summary *summary, u32 interval)
 	return (summary->origin + summary__interval_start(summary, interval)) ?: 1;
 }
 
-struct symbol *summary__former_name(const struct summary *summary, const struct map *map, u64 addr,
-				    u64 time)
-{
-	/* SPE's records are counted by address before they are named, whatever their times. */
-	if (!map || summary->health.has_aux_data)
-		return NULL;
-	return jit_map__former_name(map__dso(map), addr, time);
-}
-
 int summary__resolve(struct summary *summary, struct perf_sample *sample, struct addr_location *al)
 {
 	struct symbol *former;
@@ -169,7 +160,7 @@ int summary__resolve(struct summary *summary, struct perf_sample *sample, struct
 	if (machine__resolve(&summary->session->machines.host, al, sample))
 		return -ENOMEM;
 
-	former = summary__former_name(summary, al->map, al->addr, sample->time);
+	former = al->map ? jit_map__former_name(map__dso(al->map), al->addr, sample->time) : NULL;
 	if (!former)
 		return 0;
 

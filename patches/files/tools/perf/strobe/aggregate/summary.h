@@ -118,10 +118,6 @@ u64 summary__time_in(const struct summary *summary, u32 interval);
  */
 int summary__resolve(struct summary *summary, struct perf_sample *sample, struct addr_location *al);
 
-/* The symbol that JIT code had at @time, if its address was used again later. Else NULL. */
-struct symbol *summary__former_name(const struct summary *summary, const struct map *map, u64 addr,
-				    u64 time);
-
 /* The location of @al; without SUMMARY_NEEDS_ADDRESS, of its function. NULL without memory. */
 const struct location *summary__locate(struct summary *summary, const struct addr_location *al);
 

@@ -40,12 +40,16 @@ static bool set_up_unwinding(struct summary *summary)
 	return summary->known_calls;
 }
 
-static const struct symbol *find_symbol(const struct summary *summary, struct map *map, u64 addr,
-					u64 time)
+static const struct symbol *find_symbol(struct map *map, u64 addr, u64 time)
 {
-	const struct symbol *last = map ? map__find_symbol(map, addr) : NULL;
+	const struct symbol *last;
 
-	return summary__former_name(summary, map, addr, time) ?: last;
+	if (!map)
+		return NULL;
+
+	/* This loads the former names too. */
+	last = map__find_symbol(map, addr);
+	return jit_map__former_name(map__dso(map), addr, time) ?: last;
 }
 
 /*
@@ -55,12 +59,12 @@ static const struct symbol *find_symbol(const struct summary *summary, struct ma
 static const struct location *locate(struct summary *summary, struct map *map, u64 addr, u64 time,
 				     u8 cpumode, bool is_return)
 {
-	const struct symbol *sym = find_symbol(summary, map, addr, time);
+	const struct symbol *sym = find_symbol(map, addr, time);
 
 	if (is_return && !(sym && sym->start == addr)) {
 		addr--;
 		if (!sym)
-			sym = find_symbol(summary, map, addr, time);
+			sym = find_symbol(map, addr, time);
 	}
 	return locations__find(&summary->locations, map, sym, addr, cpumode);
 }

@@ -3,6 +3,7 @@
 
 #include <elf.h>
 #include <endian.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -315,6 +316,37 @@ int jit_map__load(struct dso *dso)
 	dso__set_loaded(dso);
 	mutex_unlock(dso__lock(dso));
 	return dso__has_symbols(dso) ? 1 : -1;
+}
+
+/* Which file @dso is loaded from depends on its process, which may not be known yet. */
+int jit_map__for_each_renaming(struct dso *dso, int (*fn)(u64 time, void *data), void *data)
+{
+	struct former_name *name, *next;
+	struct binary *binary;
+	char path[PATH_MAX];
+	struct dso *copy;
+	int err = 0;
+
+	cache__path(dso__bid(dso), CACHE_JIT_TIMES, path);
+	if (!is_regular_file(path))
+		return 0;
+
+	copy = dso__new(dso__long_name(dso));
+	binary = copy ? binary__of(copy) : NULL;
+	if (!binary) {
+		dso__put(copy);
+		return -ENOMEM;
+	}
+
+	dso__set_build_id(copy, dso__bid(dso));
+	jit_map__load(copy);
+	rbtree_postorder_for_each_entry_safe(name, next, &binary->former_names.rb_root, node) {
+		err = fn(name->until, data);
+		if (err)
+			break;
+	}
+	dso__put(copy);
+	return err;
 }
 
 static int refresh(struct dso *dso, struct machine *machine __maybe_unused, void *data __maybe_unused)

@@ -42,6 +42,8 @@ bool jit_map__has_former_names(const struct dso *dso);
 /* The name that @addr had at @time, if another has replaced it since. Else NULL. */
 struct symbol *jit_map__former_name(const struct dso *dso, u64 addr, u64 time);
 void jit_map__free_former_names(struct binary *binary);
+/* Calls @fn, in no order, with the time at which each name was replaced. @dso is not loaded. */
+int jit_map__for_each_renaming(struct dso *dso, int (*fn)(u64 time, void *data), void *data);
 
 /* For a report that runs beside the recording: reads what has been added to the loaded maps. */
 void jit_map__refresh_all(struct machine *machine);

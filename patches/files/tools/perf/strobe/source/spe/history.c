@@ -82,6 +82,7 @@ void spe_history__init(struct spe_history *history, struct summary *summary)
 		.only_tid = -1,
 	};
 	hashmap__init_ids(&history->tasks);
+	spe_renamings__init(&history->renamings);
 }
 
 static void task__delete(void *value)
@@ -95,6 +96,7 @@ static void task__delete(void *value)
 void spe_history__exit(struct spe_history *history)
 {
 	hashmap__clear_values(&history->tasks, task__delete);
+	spe_renamings__exit(&history->renamings);
 	for (size_t i = 0; i < history->log.nr; i++)
 		put_event(&history->log.at[i]);
 	block__put(history->block);
@@ -272,10 +274,13 @@ void spe_history__span(const struct spe_history *history, s32 tid, bool kernel, 
 {
 	*span = (struct spe_span){ .end = UINT64_MAX };
 	span->pid = narrow(history, tid, time, span);
-	if (kernel)
+	if (kernel) {
 		narrow(history, KERNEL_ID, time, span);
-	else if (span->pid >= 0 && span->pid != tid)
-		narrow(history, span->pid, time, span);
+	} else if (span->pid >= 0) {
+		if (span->pid != tid)
+			narrow(history, span->pid, time, span);
+		spe_renamings__narrow(&history->renamings, time, span);
+	}
 }
 
 u32 spe_history__state_before(const struct spe_history *history, u64 time)

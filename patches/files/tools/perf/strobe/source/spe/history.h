@@ -13,6 +13,7 @@
 
 #include "util/hashmap.h"
 #include "strobe/compat/array.h"
+#include "renamings.h"
 
 struct machine;
 struct spe_paths;
@@ -41,6 +42,7 @@ struct spe_log_entry {
  * @only_tid: the one thread that records have named, or -1 if none or several
  * @has_threads: they have named one or more
  * @tasks: from a thread or process id to the changes that it saw
+ * @renamings: the changes that are not in the log
  */
 struct spe_history {
 	struct summary *summary;
@@ -56,12 +58,14 @@ struct spe_history {
 	s32 only_tid;
 	bool has_threads;
 	struct hashmap tasks;
+	struct spe_renamings renamings;
 };
 
 /**
  * struct spe_span - a time in which nothing changed for a thread
  * @start: its first moment
  * @end: the first moment after it
+ * @named: a moment at which JIT code had the same names, or 0 if they are its last
  * @state: the first state of the machine that is right for it
  * @pid: its process, or -1
  * @stale: the machine is already past its last state
@@ -69,6 +73,7 @@ struct spe_history {
 struct spe_span {
 	u64 start;
 	u64 end;
+	u64 named;
 	u32 state;
 	s32 pid;
 	bool stale;

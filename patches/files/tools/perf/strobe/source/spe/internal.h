@@ -198,11 +198,11 @@ int spe__trim_snapshot(struct spe *spe, struct spe_buffer *buffer);
 
 /* target.c */
 /*
- * Resolves @key with the machine as it is. @pid may be -1, and @time is for the sort
- * keys, and may be @rough. The result also holds for the instructions from that of @key up to @end.
+ * Resolves @key and @pc with the machine as it is. @pid may be -1, and @time is for the
+ * sort keys, and may be @rough. The result also holds for the instructions from @pc up to @end.
  */
-int spe__find_target(struct spe *spe, const struct spe_key *key, s32 pid, u64 time, bool rough,
-		     struct spe_target *target, u64 *end);
+int spe__find_target(struct spe *spe, const struct spe_key *key, u64 pc, s32 pid, u64 time,
+		     bool rough, struct spe_target *target, u64 *end);
 /* Counts operations, with a miss or without. */
 void spe__add_ops(struct spe *spe, const struct spe_target *target, u64 loads, u64 stores);
 /* Tells the health how many of those had no thread or mapping. */

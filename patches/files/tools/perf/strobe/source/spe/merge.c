@@ -127,7 +127,6 @@ static int add_record(struct spe *spe, struct spe_cursor *cursor, const struct s
 {
 	unsigned int traits = spe_cursor__traits(cursor, record);
 	struct spe_key key = {
-		.pc = record->pc,
 		.data = record->data,
 		.tid = spe_cursor__tid(cursor, record),
 		.cpu = cursor->buffer.queue->cpu,
@@ -144,10 +143,12 @@ static int add_record(struct spe *spe, struct spe_cursor *cursor, const struct s
 	if (err)
 		return err;
 
-	spe_history__span(&spe->history, key.tid, (s64)key.pc < 0, time, &span);
+	spe_history__span(&spe->history, key.tid, (s64)record->pc < 0, time, &span);
+	key.named = span.named;
 	if (span.stale)
 		key.tid = SPE_LATE_TID;
-	err = spe__find_target(spe, &key, span.pid, time, !spe__time_of(spe, record), &target, &end);
+	err = spe__find_target(spe, &key, record->pc, span.pid, time, !spe__time_of(spe, record),
+			       &target, &end);
 	if (err)
 		return err;
 

@@ -130,27 +130,28 @@ static int resolve_key(struct spe *spe, const struct spe_key *scope, struct rece
 		       struct spe_target *target)
 {
 	u64 code = target->pc >> (spe->splits_functions ? 0 : CODE_REGION_BITS);
-	u64 rest = (u32)scope->tid + scope->data + scope->interval + scope->cpu + scope->served;
+	u64 rest = (u32)scope->tid + scope->data + scope->interval + scope->cpu + scope->served +
+		   scope->named;
 	struct recent_key *recent = &recents[hash_64(code + rest * GOLDEN_RATIO_32, RECENT_BITS)];
-	struct spe_key key = *scope;
+	u64 pc = target->pc;
 	int err;
 
-	key.pc = target->pc;
-	if (!recent_key__holds(recent, scope, key.pc)) {
-		err = spe_history__play(&spe->history, key.state);
+	if (!recent_key__holds(recent, scope, pc)) {
+		err = spe_history__play(&spe->history, scope->state);
 		if (err)
 			return err;
 
-		err = spe__find_target(spe, &key, /*pid=*/-1, summary__time_in(spe->summary, key.interval),
-				       /*rough=*/true, &recent->target, &recent->end);
+		err = spe__find_target(spe, scope, pc, /*pid=*/-1,
+				       summary__time_in(spe->summary, scope->interval), /*rough=*/true,
+				       &recent->target, &recent->end);
 		if (err)
 			return err;
 		recent->scope = *scope;
-		recent->start = key.pc;
+		recent->start = pc;
 	}
 	*target = recent->target;
 	if (target->instruction)
-		target->instruction += (key.pc - recent->start) / SPE_INSTRUCTION_SIZE;
+		target->instruction += (pc - recent->start) / SPE_INSTRUCTION_SIZE;
 	return 0;
 }
 

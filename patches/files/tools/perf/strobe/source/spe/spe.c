@@ -130,6 +130,10 @@ static int prepare_buffers(struct spe *spe, size_t count)
 	if (!count)
 		return 0;
 
+	err = spe_renamings__update(&spe->history.renamings, spe->history.machine);
+	if (err)
+		return err;
+
 	qsort(buffers, count, sizeof(*buffers), compare_times);
 	for (size_t i = 0; i < count; i++) {
 		err = prepare_buffer(spe, &buffers[i]);

@@ -19,8 +19,8 @@
 #include "cursor.h"
 
 /**
- * struct spe_key - operations that resolve alike
- * @pc: the instruction
+ * struct spe_key - what, beside their instruction, makes operations resolve alike
+ * @named: a moment at which JIT code had its names, or 0 for the last ones
  * @data: the bits of the data's address that rows differ by
  * @state: of the machine: see history.h
  * @tid: the thread, SPE_NO_TID or SPE_LATE_TID
@@ -30,7 +30,7 @@
  * @served: an enum miss_served; SERVED_UNKNOWN unless rows differ by it
  */
 struct spe_key {
-	u64 pc;
+	u64 named;
 	u64 data;
 	u32 state;
 	s32 tid;
@@ -51,13 +51,14 @@ static inline u64 spe_key__mix(u64 value)
 	return value ^ value >> 32;
 }
 
-/* A hash of all but the instruction, which many operations in a row have in common. */
+/* Its hash, which many operations in a row have in common. */
 static inline u64 spe_key__seed(const struct spe_key *key)
 {
 	u64 task = (u64)key->state << 32 | (u32)key->tid;
 	u64 rest = (u64)key->interval << 32 | (u32)(u16)key->cpu << 16 | key->pmu << 8 | key->served;
+	u64 seed = spe_key__mix(spe_key__mix(key->named) ^ task);
 
-	return spe_key__mix(spe_key__mix(spe_key__mix(task) ^ rest) ^ key->data);
+	return spe_key__mix(spe_key__mix(seed ^ rest) ^ key->data);
 }
 
 /* Never 0. */
@@ -126,9 +127,9 @@ struct spe_miss {
 
 /**
  * struct spe_hit - an operation on its way into a tally
- * @scope: its key, but with 0 for the instruction
- * @pc: the instruction
- * @tag: of the key
+ * @scope: its key
+ * @pc: its instruction
+ * @tag: of both
  * @cycles: from its issue to its completion
  * @traits: a bit for each enum spe_trait
  */

@@ -8,6 +8,7 @@
 #include "util/map.h"
 #include "util/sample.h"
 #include "util/symbol.h"
+#include "strobe/capture/binary/jit-map.h"
 #include "strobe/health/capture.h"
 #include "strobe/aggregate/summary.h"
 #include "internal.h"
@@ -31,7 +32,7 @@ static u64 bytes_alike(const struct addr_location *al, u64 pc)
 	struct symbol *next;
 	u64 end;
 
-	if (!al->map || !al->sym)
+	if (!al->map || !al->sym || jit_map__has_former_names(map__dso(al->map)))
 		return 1;
 
 	next = dso__next_symbol(al->sym);
@@ -39,33 +40,34 @@ static u64 bytes_alike(const struct addr_location *al, u64 pc)
 	return end > al->addr ? min(end - al->addr, map__end(al->map) - pc) : 1;
 }
 
-int spe__find_target(struct spe *spe, const struct spe_key *key, s32 pid, u64 time, bool rough,
-		     struct spe_target *target, u64 *end)
+int spe__find_target(struct spe *spe, const struct spe_key *key, u64 pc, s32 pid, u64 time,
+		     bool rough, struct spe_target *target, u64 *end)
 {
 	struct perf_sample sample;
 	struct evsel *evsel = spe->pmus.pmus.at[key->pmu].evsel;
 	struct addr_location al;
 	const struct summary_place place = { &al, evsel, &sample, miss_served__name(key->served), rough };
-	bool kernel = (s64)key->pc < 0;
+	bool kernel = (s64)pc < 0;
 	bool late = key->tid == SPE_LATE_TID ||
 		    (!kernel && spe_history__has_dropped(&spe->history, key->tid));
 	struct miss_sums *row;
 	int err;
 
 	perf_sample__init(&sample, /*all=*/true);
-	sample.ip = key->pc;
+	sample.ip = pc;
 	sample.cpumode = kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
 	sample.pid = late ? -1 : pid;
 	sample.tid = late ? SPE_NO_TID : key->tid;
 	sample.cpu = key->cpu;
 	sample.addr = key->data;
-	sample.time = time;
+	sample.time = key->named;
 
 	addr_location__init(&al);
 	err = summary__resolve(spe->summary, &sample, &al);
 	if (err)
 		goto out;
 
+	sample.time = time;
 	row = summary__sums(spe->summary, &place);
 	err = PTR_ERR_OR_ZERO(row);
 	if (err)
@@ -74,7 +76,7 @@ int spe__find_target(struct spe *spe, const struct spe_key *key, s32 pid, u64 ti
 	*target = (struct spe_target){
 		.row = row, .gap = find_gap(&sample, &al, late), .pmu = key->pmu, .resolved = true,
 	};
-	*end = key->pc + (spe->splits_functions ? 1 : bytes_alike(&al, key->pc));
+	*end = pc + (spe->splits_functions ? 1 : bytes_alike(&al, pc));
 	if (row && !spe->splits_functions)
 		err = spe_instructions__number(&spe->instructions, spe->summary, &al, &target->instruction);
 out:

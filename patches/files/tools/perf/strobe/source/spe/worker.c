@@ -95,9 +95,9 @@ static const struct spe_span *find_span(struct spe_worker *worker, s32 tid, bool
 }
 
 /**
- * struct run - records in a row whose keys differ only by their instruction
- * @key: that of the first, without its instruction
- * @pc: that instruction
+ * struct run - records in a row that have the same key
+ * @key: that key
+ * @pc: the instruction of the first
  * @seed: of @key
  * @tid: in their context packets
  * @timestamp: of the first
@@ -145,6 +145,7 @@ static noinline void start_run(struct spe_worker *worker, struct spe_cursor *cur
 
 	key->data = placed ? record->data : record->data & run->data_mask;
 	key->cpu = placed ? cursor->buffer.queue->cpu : run->cpu;
+	key->named = span->named;
 	key->state = span->state;
 	key->tid = span->stale ? SPE_LATE_TID : tid;
 	if (run->by_interval)
