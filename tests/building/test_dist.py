@@ -177,15 +177,19 @@ def test_arm64_in_the_guest(vm, tmp_path):
         assert rows[function]["metrics"]["ipc"]["value"] == pytest.approx(1 / 8, rel=0.05)
 
 
-def test_rpm_installs_and_removes(tmp_path):
-    package, root = make("rpm", MACHINE), tmp_path / "root"
+@pytest.mark.parametrize("machine", ["aarch64", "x86_64"])
+def test_rpm_installs_and_removes(tmp_path, machine):
+    package, root = make("rpm", machine), tmp_path / "root"
     rpm = [*UNSHARE, "rpm", f"--root={root}", "--dbpath=/database"]
-    run([*rpm, "--install", package])
+    assert run([*rpm, "-qp", "--queryformat=%{ARCH}", package]).stdout == machine
+    run([*rpm, "--install", "--ignorearch", package])
     run([*rpm, "--verify", "perf-strobe"])
-    compile_pages(tmp_path, "gcc")
-    done = run([root / "usr/bin/perf-strobe", "miss", "-m", "faults", "./pages"], cwd=tmp_path,
-               env={"HOME": str(tmp_path), "PATH": "/usr/bin"})
-    assert "touch" in done.stdout
+    run(["diff", "-r", unpack(machine, tmp_path) / "lib", root / "usr/lib"])
+    if machine == MACHINE:
+        compile_pages(tmp_path, "gcc")
+        done = run([root / "usr/bin/perf-strobe", "miss", "-m", "faults", "./pages"], cwd=tmp_path,
+                   env={"HOME": str(tmp_path), "PATH": "/usr/bin"})
+        assert "touch" in done.stdout
     assert (root / "usr/share/man/man1/perf-strobe-record.1.gz").exists()
 
     run([*rpm, "--erase", "perf-strobe"])
