@@ -26,8 +26,8 @@
  * @attr: likewise
  */
 struct launch {
-	typeof(execve) *exec;
-	typeof(posix_spawn) *spawn;
+	typeof(&execve) exec;
+	typeof(&posix_spawn) spawn;
 	const char *path;
 	char *const *argv;
 	pid_t *pid;
