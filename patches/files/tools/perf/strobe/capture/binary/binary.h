@@ -8,6 +8,7 @@
 #include <linux/rbtree.h>
 #include <linux/types.h>
 
+#include "strobe/compat/array.h"
 #include "util/build-id.h"
 
 struct dso;
@@ -29,6 +30,7 @@ struct symbol;
  * @jit_time: the time from which the lines at @jit_read hold
  * @jit_times_read: how much of the file of those times has been read
  * @former_names: what the addresses were called before they were used again
+ * @renamed: the times at which that happened, in order
  * @replaced: symbols that no longer hold. Rows may still point to them.
  */
 struct binary {
@@ -44,6 +46,7 @@ struct binary {
 	u64			jit_time;
 	off_t			jit_times_read;
 	struct rb_root_cached	former_names;
+	DECLARE_SPE_ARRAY(u64,	renamed);
 	struct rb_root_cached	replaced;
 };
 

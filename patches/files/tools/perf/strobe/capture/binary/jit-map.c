@@ -3,7 +3,6 @@
 
 #include <elf.h>
 #include <endian.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -112,9 +111,16 @@ static void insert(struct rb_root_cached *symbols, u64 start, u64 end, const cha
 static void add_former_name(struct binary *binary, struct symbol *symbol, u64 start, u64 end)
 {
 	struct former_name *name = binary->jit_time ? malloc(sizeof(*name)) : NULL;
+	u64 *moment = spe_array__last(&binary->renamed);
 
 	if (!name)
 		return;
+
+	if (!moment || *moment < binary->jit_time) {
+		moment = spe_array__push(&binary->renamed);
+		if (moment)
+			*moment = binary->jit_time;
+	}
 
 	*name = (struct former_name){
 		.first = max(start, symbol->start), .last = min(end, symbol->end) - 1,
@@ -153,6 +159,8 @@ void jit_map__free_former_names(struct binary *binary)
 	rbtree_postorder_for_each_entry_safe(name, next, &binary->former_names.rb_root, node)
 		free(name);
 	binary->former_names = RB_ROOT_CACHED;
+	free(binary->renamed.at);
+	binary->renamed = (typeof(binary->renamed)){};
 }
 
 /* Older names keep the addresses that the new one leaves. */
@@ -170,6 +178,14 @@ static void add_name(struct dso *dso, struct binary *binary, u64 start, u64 end,
 			insert(symbols, end, old->end, old->name);
 	}
 	insert(symbols, start, end, name);
+}
+
+bool jit_map__has_times(struct dso *dso)
+{
+	char path[PATH_MAX];
+
+	cache__path(dso__bid(dso), CACHE_JIT_TIMES, path);
+	return is_regular_file(path);
 }
 
 /* Only a copy has times. */
@@ -316,37 +332,6 @@ int jit_map__load(struct dso *dso)
 	dso__set_loaded(dso);
 	mutex_unlock(dso__lock(dso));
 	return dso__has_symbols(dso) ? 1 : -1;
-}
-
-/* Which file @dso is loaded from depends on its process, which may not be known yet. */
-int jit_map__for_each_renaming(struct dso *dso, int (*fn)(u64 time, void *data), void *data)
-{
-	struct former_name *name, *next;
-	struct binary *binary;
-	char path[PATH_MAX];
-	struct dso *copy;
-	int err = 0;
-
-	cache__path(dso__bid(dso), CACHE_JIT_TIMES, path);
-	if (!is_regular_file(path))
-		return 0;
-
-	copy = dso__new(dso__long_name(dso));
-	binary = copy ? binary__of(copy) : NULL;
-	if (!binary) {
-		dso__put(copy);
-		return -ENOMEM;
-	}
-
-	dso__set_build_id(copy, dso__bid(dso));
-	jit_map__load(copy);
-	rbtree_postorder_for_each_entry_safe(name, next, &binary->former_names.rb_root, node) {
-		err = fn(name->until, data);
-		if (err)
-			break;
-	}
-	dso__put(copy);
-	return err;
 }
 
 static int refresh(struct dso *dso, struct machine *machine __maybe_unused, void *data __maybe_unused)

@@ -37,13 +37,14 @@ void jit_map__make_id(pid_t pid, struct build_id *id);
 /* As dso__load(). Where entries overlap, the later one holds. */
 int jit_map__load(struct dso *dso);
 
+/* Whether the recorder has kept the times of the lines of @dso, which has an id. */
+bool jit_map__has_times(struct dso *dso);
+
 /* Whether any address of @dso has had another name than its last. */
 bool jit_map__has_former_names(const struct dso *dso);
 /* The name that @addr had at @time, if another has replaced it since. Else NULL. */
 struct symbol *jit_map__former_name(const struct dso *dso, u64 addr, u64 time);
 void jit_map__free_former_names(struct binary *binary);
-/* Calls @fn, in no order, with the time at which each name was replaced. @dso is not loaded. */
-int jit_map__for_each_renaming(struct dso *dso, int (*fn)(u64 time, void *data), void *data);
 
 /* For a report that runs beside the recording: reads what has been added to the loaded maps. */
 void jit_map__refresh_all(struct machine *machine);

@@ -19,6 +19,9 @@
 /* The kernel's maps change under the process id that perf gives them. */
 #define KERNEL_ID	HOST_KERNEL_ID
 
+/* JIT code is inherited through at most so many forks. Reused ids can form a circle. */
+#define MAX_FORKS	8
+
 struct change {
 	u64 time;
 	u32 state;
@@ -28,6 +31,7 @@ struct change {
 struct task {
 	DECLARE_SPE_ARRAY(struct change, changes);
 	u64 exited;		/* when, or 0 */
+	s32 parent;		/* the process that forked it, or 0 */
 };
 
 /*
@@ -242,6 +246,8 @@ int spe_history__add(struct spe_history *history, const union perf_event *event,
 	err = changes ? add_change(history, id, pid) : 0;
 	if (err)
 		return err;
+	if (event->header.type == PERF_RECORD_FORK && id == pid)
+		find_task(history, id)->parent = event->fork.ppid;
 	err = spe_history__add_thread(history, pid, mapper);
 	return err < 0 ? err : 1;
 }
@@ -269,6 +275,19 @@ static s32 narrow(const struct spe_history *history, s32 id, u64 time, struct sp
 	return change->pid;
 }
 
+/* Code that a process has inherited is named by the map of the one that wrote it. */
+static void narrow_by_names(const struct spe_history *history, u64 time, struct spe_span *span)
+{
+	s32 pid = hashmap__size(&history->renamings.maps) ? span->pid : 0;
+
+	for (int forks = 0; pid && forks <= MAX_FORKS; forks++) {
+		const struct task *task = find_task(history, pid);
+
+		spe_renamings__narrow(&history->renamings, pid, time, span);
+		pid = task ? task->parent : 0;
+	}
+}
+
 void spe_history__span(const struct spe_history *history, s32 tid, bool kernel, u64 time,
 		       struct spe_span *span)
 {
@@ -279,7 +298,7 @@ void spe_history__span(const struct spe_history *history, s32 tid, bool kernel, 
 	} else if (span->pid >= 0) {
 		if (span->pid != tid)
 			narrow(history, span->pid, time, span);
-		spe_renamings__narrow(&history->renamings, time, span);
+		narrow_by_names(history, time, span);
 	}
 }
 

@@ -65,7 +65,7 @@ struct spe_history {
  * struct spe_span - a time in which nothing changed for a thread
  * @start: its first moment
  * @end: the first moment after it
- * @named: a moment at which JIT code had the same names, or 0 if they are its last
+ * @named: a moment at which JIT code had the same names, or 0 for its last ones
  * @state: the first state of the machine that is right for it
  * @pid: its process, or -1
  * @stale: the machine is already past its last state

@@ -14,16 +14,17 @@ struct machine;
 struct spe_span;
 
 struct spe_renamings {
-	struct hashmap processes;	/* from a process id to its moments */
+	struct hashmap maps;	/* from a process id to a private dso of its map */
 };
 
 void spe_renamings__init(struct spe_renamings *renamings);
 void spe_renamings__exit(struct spe_renamings *renamings);
 
-/* Reads those JIT maps of @machine that are new to @renamings. */
+/* Reads what is new in the JITs' maps, which can grow while a pipe is read. */
 int spe_renamings__update(struct spe_renamings *renamings, struct machine *machine);
 
-/* Narrows @span to the time around @time in which its process renamed nothing. */
-void spe_renamings__narrow(const struct spe_renamings *renamings, u64 time, struct spe_span *span);
+/* Narrows @span to the time around @time in which the process @pid renamed nothing. */
+void spe_renamings__narrow(const struct spe_renamings *renamings, s32 pid, u64 time,
+			   struct spe_span *span);
 
 #endif /* __PERF_STROBE_SOURCE_SPE_RENAMINGS_H */
