@@ -42,7 +42,8 @@ FUNCTIONS = re.compile(r"\b(walk_table|chase_list|read_once|heavy|light|clean)\b
 SHOWS = {"--sharing": "Contended cache lines",
          "--health": "good|warn", "--sort data,served": "table,DRAM", "ls /": "Overhead",
          "perf-strobe report": "kernel engine(?s:.*)sha256sum",
-         "-g caller": r"main\s[\s|]*-+[\d.%-]*\s*(heavy|light|clean)",
+         # Not every perf can find the caller of a function that has no frame.
+         "-g caller": r"(main|work)\s[\s|]*-+[\d.%-]*\s*(heavy|light|clean)",
          "-g callee": "└",
          "--sort field": r"table\[\]", "--layout": r" 0 +4096  weights  bytes\[\]",
          # Every page has "light" in its style.
